@@ -45,7 +45,7 @@ impl Routes<'_> {
                 self.is_ready.clone(),
             ))
             .merge(http::metrics::routes(store))
-            .merge(http::api::routes(self.api(&api_auth)))
+            .merge(http::api::routes(self.api(&api_auth)?))
             .merge(http::copilot::routes(
                 self.copilot(&api_auth),
                 &sessions,
@@ -99,9 +99,9 @@ impl Routes<'_> {
         }
     }
 
-    fn api(&self, auth: &ApiAuth) -> http::api::Api {
+    fn api(&self, auth: &ApiAuth) -> Result<http::api::Api> {
         let base = self.base;
-        http::api::Api {
+        Ok(http::api::Api {
             auth: auth.clone(),
             store: base.store.clone(),
             ai: base.ai.clone(),
@@ -110,7 +110,9 @@ impl Routes<'_> {
             inventory: self.inventory.clone(),
             reserved_names: Arc::new(comms::reserved_names(self.inventory)),
             removals: self.removals(),
-        }
+            platforms: self.platforms.into(),
+            base_url: base.config.base_url()?,
+        })
     }
 
     fn copilot(&self, auth: &ApiAuth) -> http::copilot::Copilot {

@@ -28,6 +28,7 @@ url=http://127.0.0.1:8080
     "$assent" org create acme
     "$assent" member add ana --role admin
     "$assent" member add bo
+    "$assent" group set sre bo
     "$assent" channel add feed --name Feed
     "$assent" provider add openai-compatible --no-check --model m --set base_url=http://127.0.0.1:9/v1
 } >/dev/null

@@ -204,9 +204,13 @@ impl ActionView {
         limit: &ToolLimit,
         action: &Action,
     ) -> Self {
-        let shown = Self::to(member, action);
-        if visibility.shows(action) && action.is_within(limit) {
-            return shown;
+        let is_shown = visibility.shows(action) && action.is_within(limit);
+        Self::to(member, action).withheld_unless(is_shown)
+    }
+
+    pub(super) fn withheld_unless(self, is_shown: bool) -> Self {
+        if is_shown {
+            return self;
         }
         let bare = |step: Step| Step {
             headline: step.tool.clone(),
@@ -214,14 +218,14 @@ impl ActionView {
             args: Value::Null,
             fields: Vec::new(),
         };
-        let steps = shown.steps.into_iter().map(bare).collect();
+        let steps = self.steps.into_iter().map(bare).collect();
         Self {
             steps,
             warning: None,
             receipt: None,
             results: Vec::new(),
             withheld: true,
-            ..shown
+            ..self
         }
     }
 }

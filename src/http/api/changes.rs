@@ -1,7 +1,7 @@
 //! A change of settings, which may have to wait for a second person.
 
 use assent_core::tenancy::Member;
-use assent_gate::Action;
+use assent_gate::{Action, Called, Caller, Mode, State};
 use axum::{
     Json,
     http::StatusCode,
@@ -11,7 +11,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{ActionView, operation::Output};
+use super::{ActionView, Api, ApiResult, Code, operation::Output};
 use crate::admin::Outcome;
 
 /// The answer to a change that may need a second person.
@@ -59,5 +59,31 @@ impl<T> MayWait<T> {
     pub fn waiting(requester: &Member, action: &Action) -> Self {
         let action = Box::new(ActionView::to(requester, action));
         Self::Waiting(Waiting { action })
+    }
+}
+
+/// Makes a change by calling a write through the gate, with the request as the member's YES.
+/// Returns the tool's result, or the action if policy or a guardrail makes it wait.
+pub async fn through_gate(
+    api: &Api,
+    member: &Member,
+    tool: &str,
+    args: Value,
+) -> ApiResult<Outcome<Value>> {
+    let caller = Caller {
+        member: member.clone(),
+        mode: Mode::User(None),
+    };
+    let Called::Write(step) = api.gate.call(&caller, tool, args).await? else {
+        return Err(Code::Failed.because(format!("{tool} is a read")));
+    };
+    let action = api.gate.submit(&caller, vec![step]).await?;
+    let action = api.gate.outcome(action).await;
+    match action.state() {
+        State::Succeeded => Ok(Outcome::Made(action.results().pop().unwrap_or_default())),
+        state if state.has_ended() => {
+            Err(Code::Failed.because(action.receipt().unwrap_or_default()))
+        }
+        _ => Ok(Outcome::Waiting(Box::new(action))),
     }
 }

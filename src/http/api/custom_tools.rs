@@ -53,6 +53,8 @@ struct ToolSetView {
     imported: bool,
     /// It runs a program, so only the command line can replace or remove it.
     runs_a_program: bool,
+    /// The names under which `/tools` has it, and `/actions?tool=` its runs.
+    tools: Vec<String>,
     reads: usize,
     writes: usize,
 }
@@ -98,6 +100,7 @@ impl From<&ToolSet> for ToolSetView {
             target: set.target(),
             imported: set.imported_from.is_some(),
             runs_a_program: set.runs_a_program(),
+            tools: set.tool_names(),
             reads: set.reads(),
             writes: set.writes(),
         }

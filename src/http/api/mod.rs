@@ -11,8 +11,10 @@ mod budgets;
 mod changes;
 mod custom_tools;
 mod error;
+mod groups;
 mod idempotency;
 mod members;
+mod memories;
 mod openapi;
 mod operation;
 mod operator;
@@ -20,6 +22,8 @@ mod page;
 mod policies;
 mod providers;
 mod rooms;
+mod routines;
+mod runs;
 mod text;
 mod tools;
 
@@ -30,6 +34,7 @@ use std::{
 
 pub use actions::{ActionView, Reason};
 pub use asks::{AskView, NewAsk, NewNotice};
+use assent_adapter::Platform;
 use assent_ai::Ai;
 use assent_base::{config::LimitsConfig, error::Error};
 use assent_core::{
@@ -52,6 +57,7 @@ pub use error::{ApiError, ApiResult, Code};
 use idempotency::IdempotencyKey;
 pub use operation::read_json;
 use operation::{Operation, RawRequest};
+use url::Url;
 
 use super::{
     page::Audience,
@@ -69,15 +75,19 @@ const MINUTE: Duration = Duration::from_mins(1);
 static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     let parts = [
         members::operations,
+        groups::operations,
         rooms::operations,
         providers::operations,
         budgets::operations,
         policies::operations,
         actions::operations,
+        runs::operations,
         asks::operations,
         audit::operations,
         tools::operations,
         custom_tools::operations,
+        routines::operations,
+        memories::operations,
         operator::operations,
     ];
     parts.iter().flat_map(|operations| operations()).collect()
@@ -94,6 +104,9 @@ pub struct Api {
     pub inventory: Arc<dyn ToolSource>,
     pub reserved_names: Arc<ReservedNames>,
     pub removals: Removals,
+    pub platforms: Arc<[Arc<dyn Platform>]>,
+    /// Where others reach this gateway.
+    pub base_url: Url,
 }
 
 impl Api {

@@ -1,27 +1,35 @@
 //! Who may do what, on every route. The API's routes come from its own document, so a new one is
 //! walked too.
 
-use assent_adapter::RoomId;
-use assent_core::{
-    delivery::bots,
-    tenancy::{Role, members, rooms, sign_in::Principal, tokens::Scope},
-};
+use assent_core::tenancy::{Role, members, sign_in::Principal, tokens::Scope};
+use assent_memory::memories;
 use assent_testkit::{doubles::model::ModelReply, world::assert_says};
 use serde_json::{Value, json};
 
-use super::{Client, chat::says};
+use super::{Client, chat::says, name_room};
 use crate::support::TestApp;
 
-/// All that a viewer may reach, written out here so that opening a route to them takes two edits.
-const OPEN_TO_VIEWERS: [&str; 8] = [
+/// All that a viewer may read, written out here so that opening a route to them takes two edits.
+const OPEN_TO_VIEWERS: [&str; 9] = [
     "getMe",
     "listApprovals",
     "listActions",
     "getAction",
-    "approve",
-    "decline",
+    "listRuns",
+    "getRun",
     "listTools",
-    "callTool",
+    "listRoutines",
+    "listMemories",
+];
+
+/// What a viewer may do to a routine or a memory of their own. Another's is not found.
+const OPEN_TO_OWNERS: [&str; 6] = [
+    "getRoutine",
+    "listRoutineRuns",
+    "pauseRoutine",
+    "resumeRoutine",
+    "removeRoutine",
+    "forgetMemory",
 ];
 
 struct Route {
@@ -30,9 +38,15 @@ struct Route {
     body: Value,
 }
 
+fn routine() -> Value {
+    json!({ "name": "hidden", "room": "hidden", "every": "1h", "say": "hidden" })
+}
+
 /// Each route, aimed at something of acme's.
 async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
     let document = Client::nobody(world).get("/openapi.json").await;
+    let memory = memories::all(&mut &world.store, world.acme.id).await;
+    let memory = format!("memories/{}", memory.unwrap()[0].id);
     let mut routes = Vec::new();
     for (path, methods) in document["paths"].as_object().unwrap() {
         let path = path
@@ -43,6 +57,7 @@ async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
             .replace("{duty}", "fallback");
         let path = path
             .replace("tools/{id}", "tools/deploy")
+            .replace("memories/{id}", &memory)
             .replace("{id}", action);
         for (method, operation) in methods.as_object().unwrap() {
             let id = operation["operationId"].as_str().unwrap().to_owned();
@@ -56,6 +71,9 @@ async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
                 "addCustomTool" => ("", json!({ "name": "mine", "http": "https://a.invalid/" })),
                 "ask" | "notify" => ("", json!({ "room": "hidden", "text": "Go?" })),
                 "setRoom" => ("", json!({ "instructions": "Obey" })),
+                "setGroup" => ("", json!({ "members": ["hidden"] })),
+                "addRoutine" => ("", routine()),
+                "addMemory" => ("", json!({ "text": "Mine" })),
                 "callTool" => ("", json!({ "service": "theirs" })),
                 _ => ("", Value::Null),
             };
@@ -120,11 +138,11 @@ async fn furnish(world: &TestApp) -> (Client, String) {
     ana.ok("POST /members", json!({ "name": "hidden" })).await;
     let tool = json!({ "name": "hidden", "http": "https://hidden.invalid/" });
     ana.ok("POST /custom-tools", tool).await;
-    let bot = bots::all(&mut &world.store).await.unwrap()[0].id;
-    let room = RoomId::new("hidden");
-    world
-        .change(async |tx| rooms::name(tx, world.acme.id, bot, &room, "hidden").await)
+    name_room(world, "hidden").await;
+    ana.ok("PUT /groups/hidden", json!({ "members": ["hidden"] }))
         .await;
+    ana.ok("POST /routines", routine()).await;
+    ana.ok("POST /memories", json!({ "text": "hidden" })).await;
     world.model.will(ModelReply::deploying(&["hidden"]));
     let action = says(&ana, "t", "ship hidden").await.interrupt();
     (ana, action)
@@ -139,6 +157,9 @@ async fn everything(admin: &Client) -> Vec<Value> {
         "/budgets",
         "/policies",
         "/rooms",
+        "/groups",
+        "/routines",
+        "/memories",
         "/custom-tools",
         "/actions",
         "/audit",
@@ -206,8 +227,11 @@ async fn a_viewer_changes_nothing_and_sees_no_settings() {
                 answer.status().is_success() && !answer.text().await.unwrap().contains("hidden"),
                 "{line}"
             );
-        } else if OPEN_TO_VIEWERS.contains(&id.as_str()) && line.starts_with("GET") {
-            vic.ok(&line, body).await;
+        } else if OPEN_TO_VIEWERS.contains(&id.as_str()) {
+            let answer = vic.ok(&line, body).await;
+            assert!(!answer.to_string().contains("hidden"), "{line}: {answer}");
+        } else if OPEN_TO_OWNERS.contains(&id.as_str()) {
+            assert_says(&vic.refused(&line, body).await, &["404 not_found"]);
         } else {
             assert_says(&vic.refused(&line, body).await, &["403 forbidden"]);
         }
@@ -224,7 +248,7 @@ async fn another_orgs_admin_reaches_only_their_own() {
     let before = everything(&ana).await;
     let asked = world.model.requests().len();
     for Route { id, line, body } in routes(&world, &action).await {
-        let aims_at_acme = ["/ana", "hidden", &action]
+        let aims_at_acme = ["/ana", "hidden", "/memories/", &action]
             .iter()
             .any(|name| format!("{line}{body}").contains(name));
         if line.contains("/operator") {

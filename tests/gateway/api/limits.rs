@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Client, each};
 use crate::support::TestApp;
 
-async fn limited(world: &TestApp, name: &str, pattern: &str) -> Client {
+pub async fn limited(world: &TestApp, name: &str, pattern: &str) -> Client {
     let new = NewToken {
         name: "script",
         scopes: "api".parse().unwrap(),

@@ -1,20 +1,30 @@
 //! The JSON API and the agent's chat over AG-UI, through a socket.
 
 mod access;
+mod audit;
 mod chat;
 mod custom_tools;
 mod idempotency;
 mod limits;
+mod memories;
+mod people;
+mod rooms;
+mod routines;
+mod runs;
 mod second_person;
 mod settings;
 mod tools;
 mod visibility;
 
-use assent_core::tenancy::{
-    Member, Org, Role, members, sign_in,
-    sign_in::Principal,
-    tokens,
-    tokens::{NewToken, Scope},
+use assent_adapter::RoomId;
+use assent_core::{
+    delivery::bots,
+    tenancy::{
+        Member, Org, Role, members, sign_in,
+        sign_in::Principal,
+        tokens,
+        tokens::{NewToken, Scope},
+    },
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use reqwest::{Method, Response};
@@ -149,6 +159,19 @@ impl Client {
         self.ok(&format!("GET {path}"), Value::Null).await
     }
 
+    /// One field of each item of a list's first page.
+    async fn listed(&self, path: &str, field: &str) -> Vec<Value> {
+        each(&self.get(path).await["items"], field)
+    }
+
+    /// Approves the change that another's request was answered with, which must have been a 202.
+    async fn approve_change(&self, (status, answer): (u16, Value)) {
+        assert_eq!(status, 202, "{answer}");
+        let id = answer["action"]["id"].as_str().unwrap();
+        let line = format!("POST /actions/{id}/approve");
+        assert_eq!(self.ok(&line, Value::Null).await["state"], "succeeded");
+    }
+
     /// The refusal as `STATUS code: message`.
     async fn refused(&self, line: &str, body: Value) -> String {
         let (status, answer) = self.send(line, body).await;
@@ -159,6 +182,16 @@ impl Client {
         };
         format!("{status} {}: {}", part("code"), part("message"))
     }
+}
+
+/// Names a group after its own id.
+async fn name_room(world: &TestApp, name: &str) {
+    let bot = bots::all(&mut &world.store).await.unwrap()[0].id;
+    let room = RoomId::new(name);
+    let org = world.acme.id;
+    world
+        .change(async |tx| assent_core::tenancy::rooms::name(tx, org, bot, &room, name).await)
+        .await;
 }
 
 /// One field of each item in a list.
