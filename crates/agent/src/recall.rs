@@ -1,8 +1,9 @@
 //! What a turn starts from besides its own message: earlier turns, quoted messages, and notes.
 
-use assent_adapter::{MessageId, Quote};
+use assent_adapter::Quote;
 use assent_ai::Capacity;
 use assent_base::error::Result;
+use assent_core::delivery::Conversation;
 
 use crate::{
     history, prompts,
@@ -68,7 +69,10 @@ async fn quotes(
     let mut quotes = given.new_among(&turn.chat.thread_so_far, attached);
 
     // The platform would hand back the very answers that history keeps from this speaker.
-    let root = root_of(turn);
+    let root = turn
+        .caller
+        .conversation()
+        .and_then(Conversation::thread_root);
     let is_own_reply = |quote: &Quote| quote.ours && (root.is_none() || quote.id != root);
     let org = turn.caller.org();
     if quotes.iter().any(is_own_reply)
@@ -81,12 +85,6 @@ async fn quotes(
     quotes.extend(quoted.iter().map(|quote| given.reference_to(quote)));
     keep_within_limit(&mut quotes);
     Ok(quotes)
-}
-
-/// The message that the turn's thread hangs under.
-fn root_of(turn: &Turn<'_>) -> Option<MessageId> {
-    let place = turn.caller.conversation()?.place.as_ref()?;
-    place.topic.as_ref().map(MessageId::new)
 }
 
 /// The room's name and the packs' notes, to follow the situation. It may be empty.

@@ -1,6 +1,6 @@
 //! Conversations: who a message is from or to, and the job lanes that keep their messages in order.
 
-use assent_adapter::{AccountId, Place, RoomId};
+use assent_adapter::{AccountId, MessageId, Place, RoomId};
 use assent_store::ToSql;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -87,6 +87,12 @@ impl Conversation {
         self.account.bot == other.account.bot
             && self.group().is_some()
             && self.group() == other.group()
+    }
+
+    /// The message that its platform thread hangs under, if it is in one.
+    pub fn thread_root(&self) -> Option<MessageId> {
+        let topic = self.place.as_ref()?.topic.as_ref()?;
+        Some(MessageId::new(topic))
     }
 
     /// For a conversation in a platform's thread, the same person's conversation in the room

@@ -38,7 +38,7 @@ impl<'a> CardJudge<'a> {
     pub async fn judge(&self) -> Result<Option<Judgement<'a>>> {
         let answer = self.answer;
         let here = answer.conversation;
-        let found = match (answer.reply.action, answer.form, thread_root(here)) {
+        let found = match (answer.reply.action, answer.form, here.thread_root()) {
             (Some(id), ..) => self.with_cards.iter().find(|action| action.id == id),
             (None, AnswerForm::Pressed(Some(message)) | AnswerForm::Quoting(message), _) => {
                 shown_as(self.sent, self.with_cards, here, message).await?
@@ -115,12 +115,6 @@ impl<'a> CardJudge<'a> {
             Err(error) => Err(error),
         }
     }
-}
-
-/// The message under which this conversation's thread was started.
-pub fn thread_root(here: &Conversation) -> Option<MessageId> {
-    let topic = here.place.as_ref()?.topic.as_ref()?;
-    Some(MessageId::new(topic))
 }
 
 /// The action whose card in this group is that message.

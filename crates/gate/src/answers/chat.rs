@@ -82,7 +82,7 @@ impl ChatAnswers {
             .iter()
             .filter(|it| it.has_card_at(here))
             .collect();
-        if let Some(root) = card::thread_root(here) {
+        if let Some(root) = here.thread_root() {
             near.extend(card::shown_as(&self.sent, &with_cards, here, &root).await?);
         }
         let identity = identity::identify(&mut store, &here.account, None).await?;
