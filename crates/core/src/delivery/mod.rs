@@ -10,6 +10,7 @@
 mod attached;
 mod attempt;
 mod batch;
+mod best_effort;
 pub mod bot_setup;
 pub mod bots;
 mod conversation;

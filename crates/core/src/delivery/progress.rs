@@ -4,20 +4,19 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    Adapter, Envelope, Error as AdapterError, ErrorKind, MessageId, Outbound, Place, Purpose,
-    ReplyToken, Stream, Text, markdown::defuse,
+    Adapter, Envelope, ErrorKind, MessageId, Outbound, Place, Purpose, ReplyToken, Stream, Text,
+    markdown::defuse,
 };
 use assent_base::clock::Clock;
 use tokio::{runtime::Handle, sync::watch};
 
-use super::{Conversation, Outbox, RunningBot, RunningBots};
+use super::{Conversation, Outbox, RunningBot, RunningBots, best_effort};
 
 /// A turn that is over sooner needs no typing signal.
 const TYPING_AFTER: Duration = Duration::from_millis(400);
 /// An answer that is shorter, or done sooner, goes as one message.
 const DRAFT_AFTER: Duration = Duration::from_millis(1500);
 const DRAFT_FROM_CHARS: usize = 200;
-const DRAFT_TIMEOUT: Duration = Duration::from_secs(10);
 const STREAM_EVERY: Duration = Duration::from_millis(1500);
 
 /// An unfinished answer that has been shown.
@@ -104,7 +103,7 @@ impl Progress<'_> {
         let defused = defuse(&markdown);
         let starting = adapter.start_stream(self.envelope(), &defused);
         self.pace().await?;
-        match self.call(starting).await {
+        match best_effort::call(self.clock, starting).await {
             Ok(stream) => Some(Box::pin(self.stream(stream, markdown)).await),
             // The stream may have started, and a second draft would stand beside it.
             Err(error) if error.kind == ErrorKind::Unknown => None,
@@ -138,7 +137,10 @@ impl Progress<'_> {
             let shown = defuse(&markdown);
             let to_show = defuse(&latest);
             let updating = adapter.update_stream(self.place, &stream, &shown, &to_show);
-            pause = match self.call(updating).await.map_err(|error| error.kind) {
+            pause = match best_effort::call(self.clock, updating)
+                .await
+                .map_err(|error| error.kind)
+            {
                 Ok(()) => {
                     markdown = latest;
                     STREAM_EVERY
@@ -148,7 +150,7 @@ impl Progress<'_> {
             };
         }
         // If this fails, so does the edit, and the answer goes as a new message.
-        let _ = self.call(adapter.end_stream(self.place, &stream)).await;
+        let _ = best_effort::call(self.clock, adapter.end_stream(self.place, &stream)).await;
         if_stopped.sign = None;
         Draft {
             id: stream.leaves_message.then_some(stream.id),
@@ -165,7 +167,7 @@ impl Progress<'_> {
         };
         let first = render(&markdown)?;
         let sending = adapter.send(self.envelope(), Outbound::new(&first, Purpose::Reply));
-        let id = self.call(sending).await.ok()?.id;
+        let id = best_effort::call(self.clock, sending).await.ok()?.id;
         while !self.ends_within(every).await {
             let latest = self.answer_so_far();
             if latest.is_empty() || latest == markdown {
@@ -175,7 +177,8 @@ impl Progress<'_> {
                 continue;
             };
             let editing = adapter.edit(self.place, &id, &part);
-            if self.pace().await.is_none() || self.call(editing).await.is_err() {
+            if self.pace().await.is_none() || best_effort::call(self.clock, editing).await.is_err()
+            {
                 break;
             }
             markdown = latest;
@@ -214,18 +217,7 @@ impl Progress<'_> {
     async fn pace(&self) -> Option<()> {
         let never_urgent = std::future::pending();
         let slot = self.running_bots.pace(self.running, self.to, never_urgent);
-        self.clock.timeout(DRAFT_TIMEOUT, slot).await
-    }
-
-    async fn call<T>(
-        &self,
-        call: impl Future<Output = Result<T, AdapterError>>,
-    ) -> Result<T, AdapterError> {
-        let late = || Err(AdapterError::new(ErrorKind::Unknown, "no answer in time"));
-        let outcome = self.clock.timeout(DRAFT_TIMEOUT, call).await;
-        outcome
-            .unwrap_or_else(late)
-            .inspect_err(|error| tracing::debug!(%error, "a call for a draft failed"))
+        self.clock.timeout(best_effort::TIMEOUT, slot).await
     }
 
     fn end_on_drop(&self, sign: Sign) -> EndOnDrop {

@@ -19,10 +19,9 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Outbox, RunningBot, RunningBots, attempt::SendError};
+use super::{Conversation, Outbox, RunningBot, RunningBots, attempt::SendError, best_effort};
 use crate::jobs::{Job, Lease, Placement, Worker};
 
-const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 const NEW_MESSAGE_EVERY: Duration = Duration::from_secs(10);
 /// How often an update that waits for its slot looks for the last words behind it.
 const END_CHECK_EVERY: Duration = Duration::from_secs(2);
@@ -162,12 +161,12 @@ impl StatusSender {
             return Ok(());
         }
         let adapter = &running.adapter;
+        let clock = self.store.clock();
         let place = match (&update.to.place, &shown) {
             (Some(place), _) => place.clone(),
             (None, Some(shown)) => Place::room(&shown.room),
             (None, None) => {
-                self.call(adapter.open_direct(&update.to.account.id))
-                    .await?
+                best_effort::call(clock, adapter.open_direct(&update.to.account.id)).await?
             }
         };
         let parts = adapter.render(&Text::Plain(update.text.clone()));
@@ -176,7 +175,7 @@ impl StatusSender {
         };
         let message_id = match shown.and_then(|shown| shown.message_id) {
             Some(id) => {
-                self.call(adapter.edit(&place, &id, part)).await?;
+                best_effort::call(clock, adapter.edit(&place, &id, part)).await?;
                 Some(id)
             }
             None => self.start(running, update, &place, part).await?,
@@ -254,27 +253,21 @@ impl StatusSender {
         part: &Part,
     ) -> Result<Option<MessageId>, AdapterError> {
         let adapter = &running.adapter;
+        let clock = self.store.clock();
         let capabilities = adapter.capabilities();
         let can_edit = capabilities.edit_every.is_some();
         if !can_edit && capabilities.typing_every.is_some() {
-            return self.call(adapter.typing(place, None)).await.map(|()| None);
+            return best_effort::call(clock, adapter.typing(place, None))
+                .await
+                .map(|()| None);
         }
         let envelope = Envelope::new(place, update.key);
         let sending = adapter.send(envelope, Outbound::new(part, Purpose::Notice));
-        match self.call(sending).await {
+        match best_effort::call(clock, sending).await {
             Ok(sent) => Ok(can_edit.then_some(sent.id)),
             // It may have arrived, and a second would stand beside it.
             Err(error) if matches!(error.kind, ErrorKind::Unknown | ErrorKind::Refused) => Ok(None),
             Err(error) => Err(error),
         }
-    }
-
-    async fn call<T>(
-        &self,
-        call: impl Future<Output = Result<T, AdapterError>>,
-    ) -> Result<T, AdapterError> {
-        let late = || Err(AdapterError::new(ErrorKind::Unknown, "no answer in time"));
-        let outcome = self.store.clock().timeout(CALL_TIMEOUT, call).await;
-        outcome.unwrap_or_else(late)
     }
 }
