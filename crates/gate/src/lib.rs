@@ -106,7 +106,7 @@ pub use rules::{condition::alias_key, firewall, policy, rule_check};
 pub use run_view::{RunLog, RunView, StepView};
 pub use schema::{check_arguments, read_strings, schema_fault};
 pub use secret_names::{is_secret_name, secrets_in};
-pub use secrets::{Secret, SecretSource, Secrets};
+pub use secrets::{REDACTED, Secret, SecretSource, Secrets};
 pub use time_limit::{DEFAULT_READ_TIMEOUT, DEFAULT_WRITE_TIMEOUT, MAX_TIMEOUT, parse_timeout};
 pub use tool::{
     Call, Done, DryRun, Effect, Guidance, LocalWrite, Owner, Permit, Prepare, Prepared, Read,

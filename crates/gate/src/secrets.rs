@@ -15,7 +15,8 @@ use crate::{
     tool_error::{ToolError, ToolResult},
 };
 
-const REDACTED: &str = "[secret]";
+/// What stands in place of a secret, wherever one is struck out.
+pub const REDACTED: &str = "[secret]";
 /// Redacting a shorter secret would also blank out ordinary words.
 const MIN_SECRET_BYTES: usize = 8;
 /// A generated secret is also found by pieces of this length, since output is cut, wrapped and

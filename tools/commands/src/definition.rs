@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent_gate::{ToolResult, check_arguments, read_strings};
+use assent_gate::{REDACTED, ToolResult, check_arguments, read_strings};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,7 +10,6 @@ use serde_json::Value;
 use crate::{
     argument::{self, Argument},
     http::Request,
-    named_value::HIDDEN,
     program::Program,
     template::Values,
 };
@@ -84,8 +83,8 @@ impl Target {
         for secret in self.secrets() {
             let secret = secret.expose_secret().trim();
             // An earlier secret's mark must not be taken for this one.
-            if secret.len() >= MIN_HIDDEN_BYTES && !HIDDEN.contains(secret) {
-                text = text.replace(secret, HIDDEN);
+            if secret.len() >= MIN_HIDDEN_BYTES && !REDACTED.contains(secret) {
+                text = text.replace(secret, REDACTED);
             }
         }
         text

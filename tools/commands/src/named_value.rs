@@ -1,13 +1,10 @@
 //! A header, or a variable of a program's environment.
 
-use assent_gate::is_secret_name;
+use assent_gate::{REDACTED, is_secret_name};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
 use crate::template::{Piece, Template};
-
-/// What is shown in place of a secret.
-pub const HIDDEN: &str = "[secret]";
 
 /// A header or a variable, as it was given.
 #[derive(Clone)]
@@ -44,7 +41,7 @@ impl NamedValue {
     /// `value`, unless this is a secret.
     pub fn shown(&self, value: String) -> String {
         if self.is_secret {
-            HIDDEN.to_owned()
+            REDACTED.to_owned()
         } else {
             value
         }

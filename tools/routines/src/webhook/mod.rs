@@ -20,6 +20,7 @@ use std::{sync::Arc, time::Duration};
 use assent_adapter::Webhook;
 use assent_base::error::Error;
 use assent_core::{jobs::Queue, tenancy::orgs};
+use assent_gate::REDACTED;
 use assent_store::{Limiter, Store};
 use event::Payload;
 pub use intake::Accepted;
@@ -34,7 +35,6 @@ use crate::{
 };
 
 const MAX_REQUESTS_A_MINUTE: u32 = 6000;
-const STRUCK: &str = "[secret]";
 
 /// Why a request was not taken. The words are for its sender's log.
 #[derive(Debug, thiserror::Error)]
@@ -124,7 +124,7 @@ fn read(
     secret: &SecretString,
 ) -> Result<Payload, Error> {
     // Some senders repeat their settings in the body.
-    let body = String::from_utf8_lossy(request.body).replace(secret.expose_secret(), STRUCK);
+    let body = String::from_utf8_lossy(request.body).replace(secret.expose_secret(), REDACTED);
     let body = body.trim_start_matches('\u{feff}');
     let header = |name: &str| secret::header(request, name);
     match format {
