@@ -269,15 +269,10 @@ impl ApiAuth {
     }
 
     async fn identify(&self, parts: &mut Parts, scope: Scope) -> ApiResult<Principal> {
-        let credentials = parts
-            .headers
-            .get(header::AUTHORIZATION)
-            .and_then(|value| value.to_str().ok());
+        let authorization = parts.headers.get(header::AUTHORIZATION);
         // Another scheme may be a proxy's own, in front of the console.
-        let bearer = credentials
-            .and_then(|it| it.split_once(' '))
-            .filter(|it| it.0.eq_ignore_ascii_case("bearer"));
-        let Some((_, secret)) = bearer else {
+        let Some(secret) = authorization.and_then(|it| tokens::in_bearer_header(it.as_bytes()))
+        else {
             return self.session(parts).await;
         };
         match tokens::authenticate(&self.sessions.store, secret).await? {

@@ -96,12 +96,8 @@ impl AgentAuth {
 
     /// Admits a request by the token in its `Authorization` header.
     pub async fn admit(&self, resource: Resource, headers: &HeaderMap) -> Result<Bearer, Refusal> {
-        let credentials = headers
-            .get(header::AUTHORIZATION)
-            .and_then(|value| value.to_str().ok()?.split_once(' '));
-        let secret = credentials
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, secret)| secret);
+        let authorization = headers.get(header::AUTHORIZATION);
+        let secret = authorization.and_then(|it| tokens::in_bearer_header(it.as_bytes()));
         self.admit_by(resource, headers, secret).await
     }
 

@@ -317,6 +317,12 @@ pub async fn authenticate(store: &Store, secret: &str) -> Result<Option<Bearer>>
     authenticate_at(store, secret, None).await
 }
 
+/// The token in the value of an `Authorization` header, if its scheme is `Bearer`.
+pub fn in_bearer_header(value: &[u8]) -> Option<&str> {
+    let (scheme, token) = str::from_utf8(value).ok()?.trim_start().split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
 /// Like [`authenticate`], and also accepts a token that OAuth issued for `audience`.
 pub async fn authenticate_at(
     store: &Store,

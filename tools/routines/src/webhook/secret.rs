@@ -1,6 +1,7 @@
 //! Whether a request comes from someone who has the routine's secret.
 
 use assent_adapter::Webhook;
+use assent_core::tenancy::tokens;
 use hmac::{Hmac, Mac};
 use secrecy::{ExposeSecret, SecretString};
 use sha2::Sha256;
@@ -18,8 +19,7 @@ pub fn header<'a>(request: Webhook<'a>, name: &str) -> Option<&'a str> {
 }
 
 fn bearer_token(request: Webhook<'_>) -> Option<&str> {
-    let (scheme, token) = header(request, "authorization")?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+    tokens::in_bearer_header(request.headers.get("authorization")?.as_bytes())
 }
 
 fn check_signature(request: Webhook<'_>, secret: &[u8]) -> Option<()> {
