@@ -9,7 +9,9 @@ use assent_core::tenancy::{
     rooms::{self, NamedRoom},
 };
 use assent_gate::{
-    ToolSource, firewall, policy,
+    ToolSource, firewall,
+    pack::find_tool,
+    policy,
     policy::{Amendment, Policy},
     rule_check,
 };
@@ -171,9 +173,7 @@ async fn explain(
 ) -> Result<Report> {
     let org = org.resolve(store).await?;
     let tools = inventory.tools(org.id).await?;
-    let tool = tools
-        .iter()
-        .find(|tool| tool.name().eq_ignore_ascii_case(name.trim()));
+    let tool = find_tool(tools.iter(), name);
     let tool = tool.with_context(|| format!("{} has no tool named {name}", org.name))?;
     let members = members::all(&mut store, org.id).await?;
     let rooms = rooms::all(&mut store, org.id).await?;

@@ -9,10 +9,10 @@ use assent_core::{
     delivery::{Conversation, RunningBot},
     tenancy::{identity, join_rules},
 };
-use assent_gate::{Caller, Mode, ToolSource, rule_check::closest};
+use assent_gate::{Caller, Mode, ToolSource, pack::find_tool, rule_check::closest};
 
 use super::{
-    commands::{Commands, TeamCommand, find_tool},
+    commands::{Commands, TeamCommand},
     services::Services,
     written,
 };

@@ -4,7 +4,12 @@ use std::sync::Arc;
 
 use assent_base::{error::Result, text::clip};
 use assent_core::{say, tenancy::Role};
-use assent_gate::{Tool, pack::CommandResponse, rule_check::closest, usage};
+use assent_gate::{
+    Tool,
+    pack::{CommandResponse, find_tool},
+    rule_check::closest,
+    usage,
+};
 
 use super::{
     context::{BuiltInContext, CommandInfo},
@@ -121,7 +126,7 @@ fn explain(context: &BuiltInContext<'_>, offered: &[Arc<Tool>], name: &str) -> R
         }
         return Ok(lines.join("\n"));
     }
-    if let Some(tool) = tools::find_tool(offered.iter(), name) {
+    if let Some(tool) = find_tool(offered.iter(), name) {
         return Ok(tools::describe(context, tool));
     }
     let name = clip(name, MAX_NAME_CHARS);

@@ -21,4 +21,4 @@ mod tools;
 
 pub use registry::Commands;
 pub use run::{run, run_team_command};
-pub use tools::{TeamCommand, find_tool};
+pub use tools::TeamCommand;

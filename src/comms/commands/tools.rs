@@ -9,7 +9,7 @@ use assent_base::{
 use assent_core::say;
 use assent_gate::{
     Call, Caller, Preview, Tool, ToolSource,
-    pack::{CommandResponse, command_key},
+    pack::{CommandResponse, find_tool},
     rule_check::closest,
     usage,
 };
@@ -124,14 +124,4 @@ pub async fn call(
         "{}\n{usage}",
         refusal_text(turn, &mistake)
     )))
-}
-
-/// The tool of exactly this name, or else one that differs only in letter case, `-` and `_`.
-pub fn find_tool<'a>(
-    mut tools: impl Iterator<Item = &'a Arc<Tool>> + Clone,
-    name: &str,
-) -> Option<&'a Arc<Tool>> {
-    let key = command_key(name);
-    let exact = tools.clone().find(|tool| tool.name() == name);
-    exact.or_else(|| tools.find(|tool| command_key(tool.name()) == key))
 }

@@ -1,4 +1,8 @@
-//! The names that an org's own commands cannot take.
+//! How typed names are compared, and the names that an org's own commands cannot take.
+
+use std::sync::Arc;
+
+use crate::Tool;
 
 /// Every chat command that assent has in any build, so that data moves between builds.
 const BUILT_IN: &[&str] = &[
@@ -62,4 +66,14 @@ pub fn is_built_in_command(name: &str) -> bool {
 /// the second for part of a command.
 pub fn command_key(name: &str) -> String {
     name.trim().to_lowercase().replace('-', "_")
+}
+
+/// The tool of exactly this name, or else one that differs only in letter case, `-` and `_`.
+pub fn find_tool<'a>(
+    mut tools: impl Iterator<Item = &'a Arc<Tool>> + Clone,
+    name: &str,
+) -> Option<&'a Arc<Tool>> {
+    let key = command_key(name);
+    let exact = tools.clone().find(|tool| tool.name() == name);
+    exact.or_else(|| tools.find(|tool| command_key(tool.name()) == key))
 }

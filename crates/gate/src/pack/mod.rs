@@ -12,7 +12,7 @@ mod specialist;
 mod work;
 
 pub use command::{Chat, Command, CommandContext, CommandResponse, WhoMayUse};
-pub use command_names::{command_key, is_built_in_command};
+pub use command_names::{command_key, find_tool, is_built_in_command};
 pub use definition::Pack;
 pub use inventory::Inventory;
 pub use specialist::{ModelTier, Specialist};
