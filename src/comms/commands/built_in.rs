@@ -20,6 +20,15 @@ pub struct BuiltInCommand {
     pub run: BuiltInHandler,
 }
 
+impl BuiltInCommand {
+    /// Without this, it is refused in a room that is shared with another organisation. Leave it off
+    /// a command that shows the org's data with no tool between, such as its files or its spend.
+    const fn also_in_shared_rooms(mut self) -> Self {
+        self.info.works_in_shared_rooms = true;
+        self
+    }
+}
+
 /// Declares a command: its name, how what follows is written, its line in the help, who may use
 /// it, and its handler.
 macro_rules! command {
@@ -30,6 +39,7 @@ macro_rules! command {
                 usage: $usage,
                 about: $about,
                 who: WhoMayUse::$who,
+                works_in_shared_rooms: false,
             },
             run: |context| Box::pin($handler(context)),
         }
@@ -43,7 +53,8 @@ pub static HELP: BuiltInCommand = command!(
     say::commands::about_help,
     Anyone,
     help::help
-);
+)
+.also_in_shared_rooms();
 
 /// A connect code is redeemed before any command is looked for, so `connect` is here only to be
 /// listed.
@@ -54,35 +65,40 @@ pub static OTHERS: &[BuiltInCommand] = &[
         say::commands::about_pending,
         Anyone,
         approvals::pending
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "undo",
         "",
         say::commands::about_undo,
         Anyone,
         approvals::undo
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "history",
         "",
         say::commands::about_history,
         Anyone,
         approvals::history
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "tools",
         "[WORD]",
         say::commands::about_tools,
         Anyone,
         tools::list
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "run",
         "TOOL [key=value …]",
         say::commands::about_run,
         Anyone,
         tools::run
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "file",
         "[NAME]",
@@ -98,98 +114,111 @@ pub static OTHERS: &[BuiltInCommand] = &[
         ai::prompt
     ),
     command!("spend", "", say::commands::about_spend, Anyone, ai::spend),
-    command!("new", "", say::commands::about_new, Anyone, account::new),
+    command!("new", "", say::commands::about_new, Anyone, account::new).also_in_shared_rooms(),
     command!(
         "whoami",
         "",
         say::commands::about_whoami,
         Anyone,
         account::whoami
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "login",
         "",
         say::commands::about_login,
         AnyoneInPrivate,
         account::login
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "timezone",
         "[ZONE]",
         say::commands::about_timezone,
         Anyone,
         account::timezone
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "org",
         "[NAME | pin | unpin]",
         say::commands::about_org,
         Anyone,
         account::org
-    ),
-    command!("room", "[NAME]", say::rooms::about_room, Anyone, room::room),
+    )
+    .also_in_shared_rooms(),
+    command!("room", "[NAME]", say::rooms::about_room, Anyone, room::room).also_in_shared_rooms(),
     command!(
         "connect",
         "CODE",
         say::commands::about_connect,
         Anyone,
         help::help
-    ),
-    command!("join", "", say::people::about_join, Anyone, people::join),
+    )
+    .also_in_shared_rooms(),
+    command!("join", "", say::people::about_join, Anyone, people::join).also_in_shared_rooms(),
     command!(
         "disconnect",
         "",
         say::commands::about_disconnect,
         Anyone,
         account::disconnect
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "invite",
         "@PERSON… [ROLE] | NAME [ROLE]",
         say::commands::about_invite,
         Admins,
         invite::invite
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "role",
         "NAME ROLE",
         say::people::about_role,
         Admins,
         people::role
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "remove",
         "NAME",
         say::people::about_remove,
         Admins,
         people::remove
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "members",
         "",
         say::commands::about_members,
         AdminsInPrivate,
         admin::members
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "unlink",
         "NAME",
         say::commands::about_unlink,
         AdminsInPrivate,
         admin::unlink
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "freeze",
         "",
         say::commands::about_freeze,
         Admins,
         admin::freeze
-    ),
+    )
+    .also_in_shared_rooms(),
     command!(
         "unfreeze",
         "",
         say::commands::about_unfreeze,
         Admins,
         admin::unfreeze
-    ),
+    )
+    .also_in_shared_rooms(),
 ];

@@ -18,6 +18,7 @@ pub struct CommandInfo {
     pub usage: &'static str,
     pub about: fn() -> Phrase,
     pub who: WhoMayUse,
+    pub works_in_shared_rooms: bool,
 }
 
 /// All that a pack's command is given, and the turn itself too.

@@ -85,8 +85,7 @@ async fn built_in_commands(
     let mut private = Vec::new();
     for command in context.all_commands {
         let is_theirs = is_admin || !command.who.is_admins_only();
-        if !is_theirs || !room_limits::is_of_use(services, group.as_deref(), offered, command.name)
-        {
+        if !is_theirs || !room_limits::is_of_use(services, group.as_deref(), offered, command) {
             continue;
         }
         if command.who.is_private_only() && !context.turn.conversation.direct {

@@ -52,6 +52,7 @@ impl Commands {
                 usage: command.usage,
                 about: command.about,
                 who: command.who,
+                works_in_shared_rooms: command.works_in_shared_rooms,
             };
             commands.add(info, Handler::OfPack(command));
         }

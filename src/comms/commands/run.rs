@@ -129,7 +129,7 @@ async fn respond(
     if info.who.is_private_only() && !turn.conversation.direct {
         return Err(context.refuse(say::commands::direct_chat_only(info.name)));
     }
-    if let Some(refusal) = room_limits::refusal(turn.services, caller, info.name).await? {
+    if let Some(refusal) = room_limits::refusal(turn.services, caller, &info).await? {
         return Err(context.refuse(refusal));
     }
     match handler {

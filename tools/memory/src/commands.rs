@@ -34,6 +34,7 @@ pub static COMMANDS: &[Command] = &[
         about: say::about_remember,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(async { remember(context) }),
     },
     Command {
@@ -42,6 +43,7 @@ pub static COMMANDS: &[Command] = &[
         about: say::about_memory,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(list(context)),
     },
     Command {
@@ -50,6 +52,7 @@ pub static COMMANDS: &[Command] = &[
         about: say::about_forget,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(forget(context)),
     },
 ];

@@ -35,6 +35,7 @@ pub static COMMANDS: &[Command] = &[
         about: say::about_remind,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(remind(context)),
     },
     Command {
@@ -43,6 +44,7 @@ pub static COMMANDS: &[Command] = &[
         about: say::about_every,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(every(context)),
     },
     Command {
@@ -51,6 +53,7 @@ pub static COMMANDS: &[Command] = &[
         about: say::about_routines,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(routines(context)),
     },
 ];

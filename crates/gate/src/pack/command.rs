@@ -27,6 +27,9 @@ pub struct Command {
     /// It may be written as a picture's caption. Such a command must do nothing but show a prompt,
     /// since a caption is not surely its sender's own words.
     pub takes_pictures: bool,
+    /// It works in a room that is shared with another organisation. Such a command must reach the
+    /// org's data only through tools, which the room's limits cover.
+    pub works_in_shared_rooms: bool,
     pub run: for<'a> fn(&'a CommandContext<'a>) -> BoxFuture<'a, Result<CommandResponse>>,
 }
 

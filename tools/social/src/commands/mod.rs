@@ -16,6 +16,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_post,
         who: WhoMayUse::Anyone,
         takes_pictures: true,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::post(context)),
     },
     Command {
@@ -24,6 +25,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_posts,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::posts(context)),
     },
     Command {
@@ -32,6 +34,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_edit,
         who: WhoMayUse::Anyone,
         takes_pictures: true,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::edit(context)),
     },
     Command {
@@ -40,6 +43,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_move,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::move_to(context)),
     },
     Command {
@@ -48,6 +52,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_delete,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::delete(context)),
     },
     Command {
@@ -64,6 +69,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_draft,
         who: WhoMayUse::Anyone,
         takes_pictures: true,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::draft(context)),
     },
     Command {
@@ -72,6 +78,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_drafts,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::drafts(context)),
     },
     Command {
@@ -80,6 +87,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_approve,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::approve(context)),
     },
     Command {
@@ -88,6 +96,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_reject,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::reject(context)),
     },
     Command {
@@ -96,6 +105,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_inbox,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(audience::inbox(context)),
     },
     Command {
@@ -104,6 +114,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_reply,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(audience::reply(context)),
     },
     Command {
@@ -112,6 +123,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_done,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(audience::done(context)),
     },
     Command {
@@ -120,6 +132,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_stats,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(audience::stats(context)),
     },
     Command {
@@ -128,6 +141,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_campaigns,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(audience::campaigns(context)),
     },
     Command {
@@ -136,6 +150,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_channels,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(audience::channels(context)),
     },
     Command {
@@ -144,6 +159,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_digest,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(audience::digest(context)),
     },
 ];
