@@ -4,9 +4,8 @@
 //! - No search finds one, and none can be moved into the library.
 //! - They have a quota of their own. Past it the oldest go, so a new one is never refused.
 
-use assent_base::error::{Error, Result};
+use assent_base::error::Result;
 use assent_store::{Reader, Store};
-use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 
 use super::{Access, Details, File, FileId, Files, MAX_BYTES};
 use crate::tenancy::{MemberId, OrgId};
@@ -41,16 +40,7 @@ impl Files {
         let id = FileId::fresh();
         let size = text.len() as u64;
         let mut bytes = text.into_bytes();
-        let nonce: [u8; NONCE_LEN] = rand::random();
-        let tag = self
-            .log_key(id)?
-            .seal_in_place_separate_tag(
-                Nonce::assume_unique_for_key(nonce),
-                Aad::empty(),
-                &mut bytes,
-            )
-            .map_err(Error::unreadable)?;
-        let trailer = [tag.as_ref(), &nonce].concat();
+        let trailer = self.store.vault().seal_log(&id.to_string(), &mut bytes)?;
         let sealed = tokio::io::AsyncReadExt::chain(&bytes[..], &trailer[..]);
         let mut staged = self.stage_as(id, sealed, MAX_BYTES).await?;
         staged.size = size;
@@ -71,24 +61,6 @@ impl Files {
             tracing::warn!(%error, "could not make room among an org's logs");
         }
         Ok(file)
-    }
-
-    /// A log's text, from the bytes that were stored.
-    pub(super) fn decrypt_log(&self, id: FileId, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
-        let broken = || Error::not_found("that log is damaged");
-        let (sealed, nonce) = bytes.split_last_chunk_mut().ok_or_else(broken)?;
-        let nonce = Nonce::assume_unique_for_key(*nonce);
-        let opened = self.log_key(id)?.open_in_place(nonce, Aad::empty(), sealed);
-        let size = opened.map_err(|_| broken())?.len();
-        bytes.truncate(size);
-        Ok(bytes)
-    }
-
-    fn log_key(&self, id: FileId) -> Result<LessSafeKey> {
-        let key = self.store.vault().hash("log key", id.to_string());
-        let key = hex::decode(key).map_err(Error::unreadable)?;
-        let key = UnboundKey::new(&AES_256_GCM, &key).map_err(Error::unreadable)?;
-        Ok(LessSafeKey::new(key))
     }
 
     async fn drop_oldest_logs(&self, org: OrgId) -> Result<()> {

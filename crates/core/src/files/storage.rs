@@ -129,7 +129,7 @@ impl Files {
         let mut stored = self.open_as_stored(file).await?;
         stored.read_to_end(&mut bytes).await?;
         if file.log_of.is_some() {
-            bytes = self.decrypt_log(file.id, bytes)?;
+            bytes = self.store.vault().open_log(&file.id.to_string(), bytes)?;
         }
         Ok(bytes.into())
     }
