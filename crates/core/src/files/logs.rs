@@ -10,8 +10,6 @@ use assent_store::{Reader, Store};
 use super::{Access, Details, File, FileId, Files, MAX_BYTES};
 use crate::tenancy::{MemberId, OrgId};
 
-const MAX_BYTES_PER_ORG: i64 = 2 << 30;
-const MAX_LOGS_PER_ORG: i64 = 10_000;
 const EXTENSION: &str = ".log";
 /// In a log's holder, this stands between its member and its place.
 const HOLDER_MARK: &str = ":log:";
@@ -57,36 +55,15 @@ impl Files {
         tx.commit().await?;
         file.log_of = Some(tool.to_owned());
 
-        if let Err(error) = self.drop_oldest_logs(access.org).await {
+        if let Err(error) = self.drop_oldest_logs(access.org, size).await {
             tracing::warn!(%error, "could not make room among an org's logs");
         }
         Ok(file)
     }
 
-    async fn drop_oldest_logs(&self, org: OrgId) -> Result<()> {
-        let select = self.store.read(
-            "SELECT id
-             FROM (SELECT id,
-                     CAST(SUM(size) OVER newest_first AS BIGINT) AS bytes,
-                     ROW_NUMBER() OVER newest_first AS logs
-                   FROM files
-                   WHERE org_id = $1 AND log_of IS NOT NULL
-                   WINDOW newest_first AS (ORDER BY created_at DESC, id)) so_far
-             WHERE bytes > $2 OR logs > $3
-             ORDER BY id",
-        );
-        let select = select.bind(org).bind(MAX_BYTES_PER_ORG);
-        let ids: Vec<FileId> = select.bind(MAX_LOGS_PER_ORG).all().await?;
-        if ids.is_empty() {
-            return Ok(());
-        }
-        let mut tx = self.store.begin().await?;
-        for id in &ids {
-            let delete = tx.sql("DELETE FROM files WHERE org_id = $1 AND id = $2");
-            delete.bind(org).bind(*id).run().await?;
-        }
-        tx.commit().await?;
-        self.erase(&ids).await
+    async fn drop_oldest_logs(&self, org: OrgId, added: u64) -> Result<()> {
+        let removed = self.log_quota.make_room(&self.store, org, added).await?;
+        self.erase(&removed).await
     }
 }
 

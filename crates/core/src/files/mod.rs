@@ -20,6 +20,7 @@ mod bucket;
 mod file;
 mod format;
 mod kinds;
+mod log_quota;
 mod logs;
 mod records;
 mod signed_url;
@@ -30,6 +31,7 @@ use std::{
     io::ErrorKind,
     path::{Path, PathBuf},
     pin::Pin,
+    sync::Arc,
 };
 
 use assent_base::{
@@ -41,6 +43,7 @@ use bucket::Bucket;
 pub use file::{Access, Details, File, FileId, FileKind, Filter, Origin};
 pub use format::{detect_media_type, extension, spell_size};
 pub use kinds::{DocumentKind, extension_of};
+use log_quota::LogQuota;
 pub use logs::{find_log_in_place, is_log_name, log_id, log_names};
 pub use records::{clean_folder, find, move_to_thread, remove_all, remove_private, search, share};
 use serde_json::{Value, json};
@@ -65,6 +68,7 @@ pub struct Files {
     folder: PathBuf,
     bucket: Option<Bucket>,
     public_url: Option<Url>,
+    log_quota: Arc<LogQuota>,
 }
 
 impl Files {
@@ -79,6 +83,7 @@ impl Files {
             folder,
             bucket,
             public_url: config.public_url.clone(),
+            log_quota: Arc::default(),
         }
     }
 

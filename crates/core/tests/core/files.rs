@@ -16,6 +16,7 @@ on_both_databases!(
     a_private_file_is_its_holders_alone_until_it_is_shared,
     the_library_is_searched_by_words_folder_and_kind,
     pruning_takes_old_private_files_and_stray_bytes,
+    the_oldest_logs_make_room_once_for_each_batch,
 );
 
 async fn setup(test: &TestStore) -> (Files, OrgId) {
@@ -266,4 +267,34 @@ async fn a_link_opens_its_own_file_until_it_expires() {
     assert_eq!(follow(id, expires + 1).await, None);
     test.store.clock().advance(HOUR);
     assert_eq!(follow(id, expires).await, None);
+}
+
+async fn the_oldest_logs_make_room_once_for_each_batch(test: &TestStore) {
+    let store = &test.store;
+    let ana = member(store, "acme", "ana", Role::Member).await;
+    let files = Files::new(store, &test.config);
+    let access = Access::to_logs(ana.org.id, ana.id, "here");
+    let keep = async || {
+        store.clock().advance(Duration::from_secs(1));
+        let kept = files.keep_log(&access, "deploy", "green".into()).await;
+        kept.unwrap()
+    };
+    let is_kept = async |log: &File| {
+        let found = find_log_in_place(store, &access, &log.name).await;
+        found.unwrap().is_some()
+    };
+    let oldest = keep().await;
+    let mut tx = store.begin().await.unwrap();
+    let fill_the_quota = tx.sql("UPDATE files SET size = $1").bind(2_i64 << 30);
+    fill_the_quota.run().await.unwrap();
+    tx.commit().await.unwrap();
+
+    let second = keep().await;
+    for _ in 1..100 {
+        keep().await;
+    }
+    assert!(is_kept(&oldest).await);
+    keep().await;
+    assert!(!is_kept(&oldest).await && is_kept(&second).await);
+    assert_eq!(files.read(&second).await.unwrap(), "green");
 }
