@@ -2,7 +2,10 @@
 //!
 //! A provider charges nothing for these refusals. What worked is [remembered](crate::learnt).
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    borrow::Cow,
+    sync::{Arc, LazyLock},
+};
 
 use regex::Regex;
 use tokio::sync::watch;
@@ -120,7 +123,13 @@ fn smaller_context(named: Option<u32>, call: &ChatCall<'_>) -> Option<u32> {
     Some(context.min(assumed).max(MIN_CONTEXT))
 }
 
-fn with_schemas_in_words(tools: &[Arc<ToolDef>], refused: &[String]) -> Vec<Arc<ToolDef>> {
+fn with_schemas_in_words<'a>(
+    tools: &'a [Arc<ToolDef>],
+    refused: &[String],
+) -> Cow<'a, [Arc<ToolDef>]> {
+    if refused.is_empty() {
+        return tools.into();
+    }
     let offered = tools.iter().map(|tool| {
         if refused.contains(&tool.name) {
             Arc::new(tool.with_schema_in_words())

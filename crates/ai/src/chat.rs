@@ -1,6 +1,6 @@
 //! Requests to a model and its responses, in a form that is the same for every provider.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use assent_core::tenancy::{Member, Org};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -88,6 +88,8 @@ pub struct ToolDef {
     pub(crate) name: String,
     pub(crate) description: String,
     pub(crate) schema: Box<RawValue>,
+    /// All of it as the most common protocol sends it, once that has been needed.
+    pub(crate) as_function: OnceLock<Box<RawValue>>,
     tokens: usize,
 }
 
@@ -272,6 +274,7 @@ impl ToolDef {
             name: name.to_owned(),
             description: description.to_owned(),
             schema,
+            as_function: OnceLock::new(),
             tokens,
         }
     }

@@ -25,7 +25,7 @@ use crate::{
     retry::{CallFailure, call_with_retries},
     routing::OrgConfig,
     settings::ModelCategory,
-    target::ModelTarget,
+    target::{CallSize, ModelTarget},
     trace,
     wire::embeddings,
 };
@@ -219,8 +219,8 @@ impl Ai {
         request: Request<'_>,
     ) -> AiResult<Response> {
         let config = self.config(request.org.id).await?;
-        let max_output = target.max_output_for(&request)?;
-        Ok(self.ask(&config, target, request, max_output, None).await?)
+        let size = target.size_of(&request)?;
+        Ok(self.ask(&config, target, request, size, None).await?)
     }
 
     fn targets<'a>(
@@ -277,8 +277,8 @@ impl Ai {
                 messages: &messages,
                 ..request
             };
-            let outcome = match target.max_output_for(&request) {
-                Ok(max_output) => self.ask(config, target, request, max_output, written).await,
+            let outcome = match target.size_of(&request) {
+                Ok(size) => self.ask(config, target, request, size, written).await,
                 Err(unsuitable) => Err(CallFailure::Unavailable(unsuitable)),
             };
             let error = match outcome {
@@ -311,7 +311,7 @@ impl Ai {
         config: &OrgConfig,
         target: &ModelTarget<'_>,
         request: Request<'_>,
-        max_output: u32,
+        size: CallSize,
         written: Option<&watch::Sender<String>>,
     ) -> Result<Response, CallFailure> {
         let call = PlannedCall {
@@ -321,9 +321,9 @@ impl Ai {
             scope: request.scope.into(),
             org_cap: config.settings.cap,
             instance_cap: config.instance_cap.as_ref(),
-            likely_input: clamp_tokens(request.tokens()),
+            likely_input: size.likely_input,
             max_input: clamp_tokens(request.max_tokens()),
-            max_output,
+            max_output: size.max_output,
         };
         let span = trace::span("chat", &call);
         trace::record_request(&span, &request);

@@ -24,6 +24,14 @@ pub struct ModelTarget<'a> {
     pub learnt_context: Option<u32>,
 }
 
+/// The size of one call, in tokens.
+#[derive(Clone, Copy)]
+pub struct CallSize {
+    pub likely_input: u32,
+    /// The most that the model may write.
+    pub max_output: u32,
+}
+
 impl<'a> ModelTarget<'a> {
     pub fn new(endpoint: &'a Endpoint, model: &'a str) -> Self {
         Self {
@@ -102,9 +110,8 @@ impl<'a> ModelTarget<'a> {
         }
     }
 
-    /// The most tokens that it may write in answer to `request`. Fails if it cannot take the
-    /// request at all.
-    pub fn max_output_for(&self, request: &Request<'_>) -> AiResult<u32> {
+    /// Fails if it cannot take the request at all.
+    pub fn size_of(&self, request: &Request<'_>) -> AiResult<CallSize> {
         if self.facts.tools == Some(false) && !request.tools.is_empty() {
             return Err(AiError::Unsuitable(
                 say::ai::model_lacks_tools(self.model).into(),
@@ -119,6 +126,9 @@ impl<'a> ModelTarget<'a> {
                 capacity: self.capacity(),
             });
         }
-        Ok(self.max_output().min(left))
+        Ok(CallSize {
+            likely_input: clamp_tokens(tokens),
+            max_output: self.max_output().min(left),
+        })
     }
 }

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use url::Url;
 
 use super::{
     call::{ChatCall, non_blank},
     lenient::{count, items, text},
     partial::{INLINE_THINKING, PartialResponse, StopReason, append},
-    tools::{FunctionTool, arguments_text, function_tools, short_id},
+    tools::{arguments_text, function_tools, short_id},
 };
 use crate::{
     chat::{Message, Picture, Reply, Usage, as_data},
@@ -30,7 +30,7 @@ struct Body<'a> {
     model: &'a str,
     messages: Vec<SentMessage<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<FunctionTool<'a>>,
+    tools: Vec<&'a RawValue>,
     stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     stream_options: Option<StreamOptions>,

@@ -25,7 +25,7 @@ pub struct BodyWithTools<Tool> {
 
 /// A tool as OpenAI and Ollama declare one.
 #[derive(Serialize)]
-pub struct FunctionTool<'a> {
+struct FunctionTool<'a> {
     r#type: &'static str,
     function: Function<'a>,
 }
@@ -37,16 +37,22 @@ struct Function<'a> {
     parameters: &'a RawValue,
 }
 
-pub fn function_tools(tools: &[Arc<ToolDef>]) -> Vec<FunctionTool<'_>> {
-    let declared = tools.iter().map(|tool| FunctionTool {
-        r#type: "function",
-        function: Function {
-            name: &tool.name,
-            description: &tool.description,
-            parameters: &tool.schema,
-        },
-    });
-    declared.collect()
+pub fn function_tools(tools: &[Arc<ToolDef>]) -> Vec<&RawValue> {
+    tools.iter().map(|tool| as_function(tool)).collect()
+}
+
+fn as_function(tool: &ToolDef) -> &RawValue {
+    tool.as_function.get_or_init(|| {
+        let declared = FunctionTool {
+            r#type: "function",
+            function: Function {
+                name: &tool.name,
+                description: &tool.description,
+                parameters: &tool.schema,
+            },
+        };
+        serde_json::value::to_raw_value(&declared).unwrap_or_default()
+    })
 }
 
 /// A call's arguments, or `{}` if they are not an object or are too deep. Providers refuse a

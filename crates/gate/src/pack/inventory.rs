@@ -1,6 +1,9 @@
 //! The one list of what the packs bring.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+};
 
 use assent_adapter::{Inbound, RoomId};
 use assent_base::error::Result;
@@ -10,6 +13,7 @@ use assent_core::{
 };
 use assent_store::{Store, Tx, record};
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use serde_json::Value;
 use sqlx::AssertSqlSafe;
 
@@ -35,6 +39,9 @@ pub struct Inventory {
     store: Store,
     packs: Vec<Arc<dyn Pack>>,
     built_in: Arc<[Arc<Tool>]>,
+    /// For each org that has tools of its own, the built-in ones and then those. Weak, so that a
+    /// removed server's tools, and with them its connection, are not kept alive here.
+    joined: Mutex<HashMap<OrgId, Weak<[Arc<Tool>]>>>,
     /// For each of the packs' commands, the names of its pack's tools.
     tools_by_command: HashMap<&'static str, Arc<[String]>>,
 }
@@ -66,6 +73,7 @@ impl Inventory {
             store: store.clone(),
             packs: Vec::new(),
             built_in: Arc::default(),
+            joined: Mutex::default(),
             tools_by_command: HashMap::new(),
         }
     }
@@ -154,6 +162,20 @@ impl Inventory {
         }
         None
     }
+
+    /// The list that was last made for the org, if it is still in use and ends in the same tools.
+    fn after_built_in(&self, org: OrgId, own: Vec<Arc<Tool>>) -> Arc<[Arc<Tool>]> {
+        let earlier = self.joined.lock().get(&org).and_then(Weak::upgrade);
+        if let Some(earlier) = earlier {
+            let its_own = earlier.iter().skip(self.built_in.len()).map(Arc::as_ptr);
+            if its_own.eq(own.iter().map(Arc::as_ptr)) {
+                return earlier;
+            }
+        }
+        let joined: Arc<[_]> = self.built_in.iter().cloned().chain(own).collect();
+        self.joined.lock().insert(org, Arc::downgrade(&joined));
+        joined
+    }
 }
 
 #[async_trait]
@@ -166,7 +188,7 @@ impl ToolSource for Inventory {
         if own.is_empty() {
             return Ok(self.built_in.clone());
         }
-        Ok(self.built_in.iter().cloned().chain(own).collect())
+        Ok(self.after_built_in(org, own))
     }
 
     async fn unconfigured(&self, org: OrgId) -> Result<Vec<&'static str>> {
