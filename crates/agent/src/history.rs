@@ -20,6 +20,9 @@ use jiff::Timestamp;
 use crate::record::TurnRecord;
 
 const MAX_TURNS: u32 = 40;
+/// A full history loses this many turns at a time. If it lost one at each turn, no two requests
+/// would start alike, and no provider could cache it.
+const TURNS_LEFT_OUT_AT_ONCE: usize = 10;
 
 // SQLite compiles a statement anew whenever a bare parameter is its limit.
 const SELECT_OWN: &str = "
@@ -259,6 +262,7 @@ pub(super) async fn load(
         select = select.bind(shared);
     }
     let stored: Vec<StoredTurn> = select.all().await?;
+    let is_full = stored.len() == MAX_TURNS as usize;
 
     // A turn that cannot be read is left out, and the conversation goes on.
     let warn = |error: &Error| tracing::error!(%error, "skipped a turn that cannot be read");
@@ -273,7 +277,21 @@ pub(super) async fn load(
             record: record.inspect_err(warn).ok()?,
         })
     };
-    Ok(stored.into_iter().filter_map(open).collect())
+    let mut turns: Vec<_> = stored.into_iter().filter_map(open).collect();
+    if is_full {
+        let count = count_of(&turns);
+        let older = count.saturating_sub(turns.len());
+        let left_out = older.next_multiple_of(TURNS_LEFT_OUT_AT_ONCE);
+        turns.truncate(count.saturating_sub(left_out));
+    }
+    Ok(turns)
+}
+
+/// How many turns a thread has had, given its latest ones, newest first.
+pub(super) fn count_of(latest: &[PastTurn]) -> usize {
+    let mut turns = latest.iter().enumerate();
+    let counted = turns.find_map(|(later, turn)| Some(turn.record.turns_before? + 1 + later));
+    counted.unwrap_or(latest.len())
 }
 
 /// Whether one of the latest turns in a shared thread was another org's. It tells nothing of them.

@@ -27,6 +27,7 @@ pub async fn thread(
     let mut readable = ReadableHistory::default();
     if !matches!(turn.surface, Surface::Unattended { .. }) {
         let stored = history::load(&services.store, turn.caller, turn.thread.clone()).await?;
+        state.record.turns_before = Some(history::count_of(&stored));
         readable = ReadableHistory::of(&services.gate, turn.caller, stored).await?;
     }
     state.quotes = quotes(services, turn, capacity, &readable).await?;

@@ -36,6 +36,9 @@ pub struct TurnRecord {
     pub(super) messages: Vec<MessageId>,
     #[serde(default, skip_serializing_if = "Sources::is_empty")]
     pub(super) sources: Sources,
+    /// How many turns its thread had had. A note does not know.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) turns_before: Option<usize>,
 }
 
 /// The tools' results that a turn may hold, which decide who is given it in a shared thread.

@@ -115,7 +115,8 @@ pub struct Request<'a> {
     pub reasoning: bool,
     /// System text that is the same from call to call, so that providers can cache it.
     pub instructions: &'a str,
-    /// System text that changes: the time, the person, what is pending.
+    /// What changes from turn to turn: the time, the person, what is pending. It is sent at the
+    /// start of the latest user message, so that all before that can be cached too.
     pub situation: &'a str,
     pub messages: &'a [Message],
     pub tools: &'a [Arc<ToolDef>],

@@ -247,6 +247,8 @@ pub(crate) enum ChatDeviation {
     StrictTurns,
     /// Where tools are offered, it wants `reasoning_content` on every one of the model's messages.
     ReasoningRequired,
+    /// Its Claude models cache only what is marked with `cache_control`.
+    ClaudeCacheMarks,
 }
 
 /// What is known of one model.

@@ -42,7 +42,7 @@ async fn the_agent_reads_all_of_a_commands_output_in_a_later_turn() {
         assert_says(&read_more(&world, &ana, &log).await, &["line 12346"]);
         let request = world.model.last();
         assert!(request.tools().contains(&"readMore"));
-        assert_says(&request.texts("system").concat(), &["these logs", &log]);
+        assert_says(&request.situation(), &["these logs", &log]);
     }
     let history = world.model.last().texts("user").concat();
     assert_says(&history, &["Done: Deploy", "ana ran status", "line 30000"]);

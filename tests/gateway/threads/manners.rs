@@ -59,7 +59,7 @@ async fn nothing_is_no_answer_no_reminder_and_no_history_but_only_to_a_follow_up
     for answer in ["NOTHING", " **Nothing.**", ""] {
         world.model.will(ModelReply::saying(answer));
         assert_eq!(world.say(&ana, "lunch-anyone?").await, "");
-        assert_says(&world.model.last().last("system"), &[MAY_STAY_SILENT]);
+        assert_says(&world.model.last().situation(), &[MAY_STAY_SILENT]);
     }
     world.model.will(ModelReply::saying("Nothing is broken."));
     let answer = world.say(&ana, "is anything broken?").await;

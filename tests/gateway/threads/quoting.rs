@@ -44,7 +44,7 @@ async fn the_model_gets_members_names_times_and_the_rooms_name(world: TestApp) {
     });
     world.send(question).await;
     let request = world.model.last();
-    assert_says(&request.last("system"), &["This room is #ops."]);
+    assert_says(&request.situation(), &["This room is #ops."]);
     assert_says(
         &request.last("user"),
         &[

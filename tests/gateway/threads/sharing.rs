@@ -42,7 +42,7 @@ async fn a_colleague_goes_on_from_what_was_found_and_nothing_else_comes_along(wo
     }
     let request = world.model.last();
     assert_says(&request.last("tool"), &["lag-412"]);
-    assert_says(&request.last("system"), &["You work for bob"]);
+    assert_says(&request.situation(), &["You work for bob"]);
     assert_says(
         &request.texts("user")[0],
         &["as data", r#"{"from":"ana","text":"how is db?"}"#],

@@ -19,5 +19,6 @@ async fn remember(world: &TestApp, person: &Person, words: &str) -> String {
 async fn told(world: &TestApp, person: &Person) -> String {
     world.model.will(ModelReply::saying("Hello."));
     world.mention(person, "hello").await;
-    world.model.last().texts("system").concat()
+    let request = world.model.last();
+    request.last("system") + &request.situation()
 }

@@ -44,14 +44,12 @@ async fn other_peoples_words_are_quoted_and_cannot_break_out() {
 async fn the_model_is_told_the_orgs_time_and_only_in_chat_of_the_surface() {
     let test = TestStore::sqlite().await;
     let mut world = Setup::FLAT.on(&test).await;
-    let system = world.ask("hello", [ModelReply::saying("Hi.")]).await.seen[0]
-        .texts("system")
-        .concat();
+    let situation = world.ask("hello", [ModelReply::saying("Hi.")]).await.seen[0].situation();
     assert!(
-        system.contains("Monday 2027-03-01 09:00 in Europe/Berlin (+01:00)"),
-        "{system}"
+        situation.contains("Monday 2027-03-01 09:00 in Europe/Berlin (+01:00)"),
+        "{situation}"
     );
-    assert!(system.contains("Conversation surface: a direct chat"));
+    assert!(situation.contains("Conversation surface: a direct chat"));
     world.caller.mode = Mode::Headless;
     let request = &world.ask("hello", [ModelReply::saying("Hi.")]).await.seen[0];
     assert!(!request.holds("Conversation surface") && !request.tools().contains(&"deploy"));

@@ -1,5 +1,6 @@
 //! The agent, in front of a scripted model.
 
+mod caching;
 mod context;
 mod fitting;
 mod fixture;

@@ -188,8 +188,7 @@ async fn the_writes_of_one_reply_are_one_plan_and_are_remembered_as_not_run() {
         r#"{"needsConfirmation":true,"summary":"Deploy (service: api)","status":"not run"}"#;
     assert!(next.texts("tool")[0].contains(remembered), "{next:?}");
     assert!(
-        next.texts("system")
-            .concat()
+        next.situation()
             .contains("waits for their YES or NO: \"Deploy (service: api); Deploy")
     );
 }

@@ -1,6 +1,7 @@
 //! The AI layer, in front of a double of every wire protocol.
 
 mod budgets;
+mod caching;
 mod causes;
 mod checks;
 mod choosing;

@@ -253,7 +253,6 @@ async fn only_the_stable_prefix_is_marked_for_caching_and_cached_tokens_cost_les
         .unwrap();
     let system = json!([
         { "type": "text", "text": "Rules", "cache_control": { "type": "ephemeral" } },
-        { "type": "text", "text": "09:00" },
     ]);
     assert_eq!(
         (&world.model.last().body["system"], world.spent().await),
@@ -299,8 +298,10 @@ async fn a_stream_shows_nothing_that_would_be_redacted() {
         .await
         .unwrap();
     let sent = json!([
-        { "role": "system", "content": "Waits: [redacted]" },
-        { "role": "user", "content": "Mail [redacted]" },
+        {
+            "role": "user",
+            "content": "<situation>\nWaits: [redacted]\n</situation>\n\nMail [redacted]",
+        },
     ]);
     assert_eq!(world.model.last().body["messages"], sent);
     assert_eq!(response.reply.text, "The card is [redacted] today");

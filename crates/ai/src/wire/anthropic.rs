@@ -24,14 +24,8 @@ struct Tool<'a> {
 
 pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let request = &call.request;
-    let is_valid = call.binding().is_valid;
-    let mut turns = call.turns(|message, position| turn(call, message, is_valid[position]));
-    // In a loop of tool calls, each request starts with the one before, so that is worth caching.
-    if let Some(Message::Tool { .. }) = request.messages.last()
-        && let Some(block) = turns.last_mut().and_then(|turn| turn.blocks.last_mut())
-    {
-        cache_up_to(block);
-    }
+    let is_valid = call.valid_thinking();
+    let turns = call.turns(|message, position| turn(call, message, position, is_valid[position]));
     let messages: Vec<_> = turns
         .into_iter()
         .map(|turn| json!({"role": turn.role, "content": turn.blocks}))
@@ -43,14 +37,9 @@ pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
         "messages": messages,
     });
 
-    let mut system = Vec::new();
     if let Some(mut instructions) = text_block(request.instructions) {
         cache_up_to(&mut instructions);
-        system.push(instructions);
-    }
-    system.extend(text_block(request.situation));
-    if !system.is_empty() {
-        body["system"] = system.into();
+        body["system"] = json!([instructions]);
     }
 
     let tools = request.tools.iter().map(|tool| Tool {
@@ -75,7 +64,7 @@ fn text_block(text: &str) -> Option<Value> {
     non_blank(text).map(|text| json!({"type": "text", "text": text}))
 }
 
-fn turn(call: &ChatCall<'_>, message: &Message, has_valid_thinking: bool) -> Turn {
+fn turn(call: &ChatCall<'_>, message: &Message, position: usize, has_valid_thinking: bool) -> Turn {
     let mut blocks = Vec::new();
     let role = match message {
         Message::User { text, pictures } => {
@@ -89,7 +78,7 @@ fn turn(call: &ChatCall<'_>, message: &Message, has_valid_thinking: bool) -> Tur
                     },
                 }));
             }
-            blocks.extend(text_block(text));
+            blocks.extend(text_block(&call.user_text(position, text)));
             "user"
         }
         Message::Tool {
@@ -120,6 +109,13 @@ fn turn(call: &ChatCall<'_>, message: &Message, has_valid_thinking: bool) -> Tur
             "assistant"
         }
     };
+    // A block of thinking takes no mark.
+    let can_be_marked = |block: &&mut Value| !text(&block["type"]).ends_with("thinking");
+    if call.is_cache_point(position)
+        && let Some(block) = blocks.iter_mut().rfind(can_be_marked)
+    {
+        cache_up_to(block);
+    }
     Turn { role, blocks }
 }
 

@@ -17,8 +17,8 @@ use crate::{
 pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let request = &call.request;
     let model = call.target.model;
-    let is_valid = call.binding().is_valid;
-    let turns = call.turns(|message, position| turn(call, message, is_valid[position]));
+    let is_valid = call.valid_thinking();
+    let turns = call.turns(|message, position| turn(call, message, position, is_valid[position]));
     let messages: Vec<_> = turns
         .into_iter()
         .map(|turn| json!({"role": turn.role, "content": turn.blocks}))
@@ -27,12 +27,8 @@ pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let mut system = Vec::new();
     if let Some(instructions) = text_block(request.instructions) {
         system.push(instructions);
-        // Other makers' models refuse a cache point.
-        if model.contains("anthropic.claude") {
-            system.push(json!({"cachePoint": {"type": "default"}}));
-        }
+        system.extend(cache_point(call));
     }
-    system.extend(text_block(request.situation));
 
     let mut body = json!({
         "messages": messages,
@@ -48,6 +44,12 @@ pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
         .endpoint
         .url(["model", model, "converse-stream"]);
     Ok((url, serde_json::to_vec(&body)?))
+}
+
+/// Asks the provider to cache the request up to here. Other makers' models refuse that.
+fn cache_point(call: &ChatCall<'_>) -> Option<Value> {
+    let is_claude = call.target.model.contains("anthropic.claude");
+    is_claude.then(|| json!({"cachePoint": {"type": "default"}}))
 }
 
 fn tool_spec(tool: &ToolDef) -> Value {
@@ -66,7 +68,7 @@ fn text_block(text: &str) -> Option<Value> {
 
 /// Bedrock refuses tool blocks in a request that offers no tools, so there calls and results are
 /// written as text.
-fn turn(call: &ChatCall<'_>, message: &Message, has_valid_thinking: bool) -> Turn {
+fn turn(call: &ChatCall<'_>, message: &Message, position: usize, has_valid_thinking: bool) -> Turn {
     let offers_tools = !call.request.tools.is_empty();
     let mut blocks = Vec::new();
     let role = match message {
@@ -79,7 +81,7 @@ fn turn(call: &ChatCall<'_>, message: &Message, has_valid_thinking: bool) -> Tur
                     },
                 }));
             }
-            blocks.extend(text_block(text));
+            blocks.extend(text_block(&call.user_text(position, text)));
             "user"
         }
         Message::Tool {
@@ -106,6 +108,9 @@ fn turn(call: &ChatCall<'_>, message: &Message, has_valid_thinking: bool) -> Tur
             "assistant"
         }
     };
+    if call.is_cache_point(position) && !blocks.is_empty() {
+        blocks.extend(cache_point(call));
+    }
     Turn { role, blocks }
 }
 

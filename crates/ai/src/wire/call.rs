@@ -30,13 +30,33 @@ pub(super) struct Turn {
 }
 
 impl ChatCall<'_> {
-    /// All of the system text as one, since many models take only one system message. The stable
-    /// part comes first, so that the provider can cache it.
-    pub(super) fn system_text(&self) -> Cow<'_, str> {
-        match (self.request.instructions, self.request.situation) {
-            (only, "") | ("", only) => only.into(),
-            (stable, changing) => format!("{stable}\n\n{changing}").into(),
+    /// The text to send for the user message at `position`. The latest begins with the situation.
+    /// Many models take no system message but the first.
+    pub(super) fn user_text<'t>(&self, position: usize, text: &'t str) -> Cow<'t, str> {
+        let situation = self.request.situation;
+        if situation.is_empty() || self.latest_user_message() != Some(position) {
+            return text.into();
         }
+        // It quotes other people, whose words must not pass for what follows it.
+        let situation = situation.replace("</situation", "<\\/situation");
+        format!("<situation>\n{situation}\n</situation>\n\n{text}").into()
+    }
+
+    /// Whether the message at `position` ends the earlier turns, which the next turn sends again.
+    pub(super) fn ends_history(&self, position: usize) -> bool {
+        self.latest_user_message() == Some(position + 1)
+    }
+
+    /// Whether a later request is likely to start with all up to and including this message. In a
+    /// loop of tool calls, each request starts with the one before.
+    pub(super) fn is_cache_point(&self, position: usize) -> bool {
+        let rest = self.request.messages.get(position..);
+        matches!(rest, Some([Message::Tool { .. }])) || self.ends_history(position)
+    }
+
+    fn latest_user_message(&self) -> Option<usize> {
+        let mut messages = self.request.messages.iter();
+        messages.rposition(|message| matches!(message, Message::User { .. }))
     }
 
     /// A reply's thinking, if it is this model's own.
@@ -46,38 +66,54 @@ impl ChatCall<'_> {
         (is_own && self.sends_thinking).then_some(&thinking.data)
     }
 
-    /// Which of the request's thinking is still valid.
+    /// For each message, whether its thinking may be sent back.
     ///
     /// Claude signs its thinking together with all that came before it, and refuses it after
     /// anything else. Loading a tool or abridging a result changes that, so each piece of thinking
     /// is stored with a digest of its request, and left out once that no longer matches.
-    pub(super) fn binding(&self) -> Binding {
-        let request = &self.request;
-        let mut so_far = Sha256::new();
-        let mut add = |text: &str| {
-            so_far.update(text.len().to_le_bytes());
-            so_far.update(text);
-            hex::encode(so_far.clone().finalize())
+    pub(super) fn valid_thinking(&self) -> Vec<bool> {
+        let messages = self.request.messages;
+        if messages.iter().all(|it| self.bound_to(it).is_none()) {
+            return vec![false; messages.len()];
+        }
+        self.binding().is_valid
+    }
+
+    /// The digest of the whole request, to which the answer's thinking is bound.
+    pub(super) fn digest(&self) -> String {
+        self.binding().so_far.finish()
+    }
+
+    /// The digest of the request that a message's thinking answered.
+    fn bound_to<'m>(&self, message: &'m Message) -> Option<&'m str> {
+        let Message::Assistant(reply) = message else {
+            return None;
         };
-        let mut digest = add(&self.system_text());
+        self.thinking_of(reply)?;
+        reply.thinking.as_ref()?.bound_to.as_deref()
+    }
+
+    fn binding(&self) -> Binding {
+        let request = &self.request;
+        let mut so_far = RequestDigest::default();
+        so_far.add(request.instructions);
         for tool in request.tools {
-            add(&tool.name);
-            add(&tool.description);
-            digest = add(tool.schema.get());
+            so_far.add(&tool.name);
+            so_far.add(&tool.description);
+            so_far.add(tool.schema.get());
         }
+        let latest_user_message = self.latest_user_message();
         let mut is_valid = Vec::with_capacity(request.messages.len());
-        for message in request.messages {
-            let still_matches = match message {
-                Message::Assistant(reply) if self.thinking_of(reply).is_some() => {
-                    let bound_to = reply.thinking.as_ref().and_then(|it| it.bound_to.as_ref());
-                    bound_to == Some(&digest)
-                }
-                _ => false,
-            };
+        for (position, message) in request.messages.iter().enumerate() {
+            if latest_user_message == Some(position) {
+                so_far.add(request.situation);
+            }
+            let bound_to = self.bound_to(message);
+            let still_matches = bound_to.is_some_and(|digest| digest == so_far.finish());
             is_valid.push(still_matches);
-            digest = add(&serde_json::json!([message, still_matches]).to_string());
+            so_far.add(&serde_json::json!([message, still_matches]).to_string());
         }
-        Binding { is_valid, digest }
+        Binding { is_valid, so_far }
     }
 
     /// Converts each message with `turn_of`, which is also given the message's position, and joins
@@ -96,12 +132,24 @@ impl ChatCall<'_> {
     }
 }
 
-/// See [`ChatCall::binding`].
-pub(super) struct Binding {
-    /// For each message, whether its thinking may be sent back.
-    pub is_valid: Vec<bool>,
-    /// The digest of the whole request, to which the answer's thinking is bound.
-    pub digest: String,
+/// See [`ChatCall::valid_thinking`].
+struct Binding {
+    is_valid: Vec<bool>,
+    so_far: RequestDigest,
+}
+
+#[derive(Default)]
+struct RequestDigest(Sha256);
+
+impl RequestDigest {
+    fn add(&mut self, text: &str) {
+        self.0.update(text.len().to_le_bytes());
+        self.0.update(text);
+    }
+
+    fn finish(&self) -> String {
+        hex::encode(self.0.clone().finalize())
+    }
 }
 
 /// Puts each block of thinking back where it stood in its reply. The keys of `thinking` are those

@@ -48,7 +48,7 @@ pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
         "contents": contents,
         "generationConfig": {"maxOutputTokens": call.max_output},
     });
-    if let Some(system) = text_part(&call.system_text()) {
+    if let Some(system) = text_part(call.request.instructions) {
         body["systemInstruction"] = json!({"parts": [system]});
     }
 
@@ -90,7 +90,7 @@ fn turn(call: &ChatCall<'_>, message: &Message, position: usize) -> Turn {
                     "inlineData": {"mimeType": picture.media_type, "data": picture.base64},
                 }));
             }
-            blocks.extend(text_part(text));
+            blocks.extend(text_part(&call.user_text(position, text)));
             "user"
         }
         Message::Tool {

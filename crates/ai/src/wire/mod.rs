@@ -8,6 +8,8 @@
 //!   provider would refuse are replaced, and thinking goes back only to the model that did it.
 //! - Thinking and tool calls that a model writes into its text are taken out of it, also while it
 //!   streams.
+//! - What changes from turn to turn comes after the instructions, the tools and the history, so that
+//!   a provider can cache those. Where it caches only what is marked, they are marked.
 //! - A tool's result is always sent wrapped by [`as_data`](crate::as_data).
 
 mod anthropic;

@@ -16,11 +16,11 @@ use crate::{
 
 pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let mut messages = Vec::new();
-    if let Some(system) = non_blank(&call.system_text()) {
+    if let Some(system) = non_blank(call.request.instructions) {
         messages.push(json!({"role": "system", "content": system}));
     }
-    for message in call.request.messages {
-        messages.push(message_json(call, message));
+    for (position, message) in call.request.messages.iter().enumerate() {
+        messages.push(message_json(call, message, position));
     }
     let body = json!({
         "model": call.target.model,
@@ -35,10 +35,11 @@ pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     Ok((url, serde_json::to_vec(&BodyWithTools { body, tools })?))
 }
 
-fn message_json(call: &ChatCall<'_>, message: &Message) -> Value {
+fn message_json(call: &ChatCall<'_>, message: &Message, position: usize) -> Value {
     match message {
         Message::User { text, pictures } => {
             let images: Vec<&str> = pictures.iter().map(|picture| &*picture.base64).collect();
+            let text = call.user_text(position, text);
             json!({"role": "user", "content": text, "images": images})
         }
         Message::Tool { name, content, .. } => {

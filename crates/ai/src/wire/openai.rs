@@ -89,6 +89,16 @@ impl<'a> SentMessage<'a> {
             ..Self::default()
         }
     }
+
+    /// Asks a hub to have Claude cache the request up to and including this message.
+    fn cached_if(mut self, is_marked: bool) -> Self {
+        if is_marked && let Some(Content::Text(text)) = &self.content {
+            let mark = json!({"type": "ephemeral"});
+            let part = json!({"type": "text", "text": text, "cache_control": mark});
+            self.content = Some(Content::Parts(vec![part]));
+        }
+        self
+    }
 }
 
 pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
@@ -132,18 +142,20 @@ fn reasoning_effort(call: &ChatCall<'_>) -> Option<&'static str> {
 
 fn messages<'a>(call: &'a ChatCall<'_>) -> Vec<SentMessage<'a>> {
     let mut messages = Vec::new();
-    let system = call.system_text();
-    if !system.is_empty() {
-        messages.push(SentMessage::of("system", system));
+    let needs_marks = has_deviation(call, ChatDeviation::ClaudeCacheMarks)
+        && call.target.model.starts_with("anthropic/");
+    if !call.request.instructions.is_empty() {
+        let system = SentMessage::of("system", call.request.instructions);
+        messages.push(system.cached_if(needs_marks));
     }
-    for message in call.request.messages {
+    for (position, message) in call.request.messages.iter().enumerate() {
         match message {
             Message::User { text, pictures } => {
                 let follows_result = messages.last().is_some_and(|last| last.role == "tool");
                 if follows_result && has_deviation(call, ChatDeviation::StrictTurns) {
                     messages.push(SentMessage::of("assistant", "…"));
                 }
-                messages.push(user_message(text, pictures));
+                messages.push(user_message(call.user_text(position, text), pictures));
             }
             Message::Tool {
                 call_id, content, ..
@@ -151,7 +163,10 @@ fn messages<'a>(call: &'a ChatCall<'_>) -> Vec<SentMessage<'a>> {
                 tool_call_id: Some(sent_id(call, call_id)),
                 ..SentMessage::of("tool", as_data(content))
             }),
-            Message::Assistant(reply) => messages.push(assistant_message(call, reply)),
+            Message::Assistant(reply) => {
+                let is_marked = needs_marks && call.ends_history(position);
+                messages.push(assistant_message(call, reply).cached_if(is_marked));
+            }
         }
     }
     // A hub does not say whose model it serves, but one that sends this field also takes it.
@@ -166,12 +181,12 @@ fn messages<'a>(call: &'a ChatCall<'_>) -> Vec<SentMessage<'a>> {
     messages
 }
 
-fn user_message<'a>(text: &'a str, pictures: &[Picture]) -> SentMessage<'a> {
+fn user_message<'a>(text: Cow<'a, str>, pictures: &[Picture]) -> SentMessage<'a> {
     if pictures.is_empty() {
         return SentMessage::of("user", text);
     }
     let mut parts = Vec::new();
-    if let Some(text) = non_blank(text) {
+    if let Some(text) = non_blank(&text) {
         parts.push(json!({"type": "text", "text": text}));
     }
     for picture in pictures {

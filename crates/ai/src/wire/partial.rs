@@ -185,7 +185,7 @@ impl PartialResponse {
         let thinking = (!thinking.is_empty()).then(|| Thinking {
             model: call.target.qualified_name(),
             data: thinking.into(),
-            bound_to: is_bound.then(|| call.binding().digest),
+            bound_to: is_bound.then(|| call.digest()),
         });
         let reply = Reply {
             text: sorted.shown,

@@ -35,9 +35,11 @@ struct Tool<'a> {
 
 pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
     let mut input = Vec::new();
-    for message in call.request.messages {
+    for (position, message) in call.request.messages.iter().enumerate() {
         match message {
-            Message::User { text, pictures } => input.push(user_item(text, pictures)),
+            Message::User { text, pictures } => {
+                input.push(user_item(&call.user_text(position, text), pictures));
+            }
             Message::Assistant(reply) => input.extend(reply_items(call, reply)),
             Message::Tool {
                 call_id, content, ..
@@ -54,7 +56,7 @@ pub fn request(call: &ChatCall<'_>) -> Result<(Url, Vec<u8>), ProviderError> {
         "store": false,
         "max_output_tokens": call.max_output.max(MIN_OUTPUT_TOKENS),
     });
-    if let Some(instructions) = non_blank(&call.system_text()) {
+    if let Some(instructions) = non_blank(call.request.instructions) {
         body["instructions"] = instructions.into();
     }
     body["input"] = input.into();

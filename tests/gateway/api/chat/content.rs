@@ -1,5 +1,7 @@
 //! What the console's chat gives to the model, and what it shows of the answer.
 
+use assent_testkit::doubles::model::ModelRequest;
+
 use super::*;
 
 #[tokio::test]
@@ -39,16 +41,9 @@ async fn the_view_is_a_cleaned_hint_for_the_supervisor_and_its_specialist() {
             &run(&ana, "POST /copilot/agent", input).await.story(),
             &["call ops", "Seen."],
         );
-        let system = |request: &Value| {
-            request["messages"][0]["content"]
-                .as_str()
-                .unwrap()
-                .to_owned()
-        };
-        <[String; 2]>::try_from(Vec::from_iter(
-            world.model.requests()[before..].iter().map(system),
-        ))
-        .unwrap()
+        let requests = world.model.received();
+        let situations = requests[before..].iter().map(ModelRequest::situation);
+        <[String; 2]>::try_from(Vec::from_iter(situations)).unwrap()
     };
     let ids = Vec::from_iter((0..60).map(|n| format!("p{n}")));
     let view = json!({
@@ -58,9 +53,9 @@ async fn the_view_is_a_cleaned_hint_for_the_supervisor_and_its_specialist() {
         "currentPostId": "",
         "role": "root",
     });
-    for system in heard(view).await {
+    for situation in heard(view).await {
         assert_says(
-            &system,
+            &situation,
             &[
                 "has open in the console now",
                 "\"calendar\"",
@@ -68,12 +63,12 @@ async fn the_view_is_a_cleaned_hint_for_the_supervisor_and_its_specialist() {
                 "\"p49\"]}",
             ],
         );
-        assert!(!system.contains("root"));
+        assert!(!situation.contains("root"));
     }
-    for system in
+    for situation in
         heard(json!({ "currentPostId": "a1", "leftViewAt": "2027-03-01T07:00:00Z" })).await
     {
-        assert_says(&system, &["last had open", "07:00", "out of date", "a1"]);
+        assert_says(&situation, &["last had open", "07:00", "out of date", "a1"]);
     }
     for malformed in [
         json!("calendar"),
@@ -85,7 +80,7 @@ async fn the_view_is_a_cleaned_hint_for_the_supervisor_and_its_specialist() {
             heard(malformed)
                 .await
                 .iter()
-                .all(|system| !system.contains("open in the console"))
+                .all(|situation| !situation.contains("open in the console"))
         );
     }
 }

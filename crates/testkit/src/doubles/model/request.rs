@@ -31,8 +31,19 @@ impl ModelRequest {
             .collect()
     }
 
-    /// The text of each message in a role.
+    /// The text of each message in a role, less the [situation](Self::situation).
     pub fn texts(&self, role: &str) -> Vec<String> {
+        let own_text = |text: String| split_situation(&text).1.to_owned();
+        self.whole_texts(role).into_iter().map(own_text).collect()
+    }
+
+    /// What the model is told of the time, the person and so on, ahead of the latest user message.
+    pub fn situation(&self) -> String {
+        let latest = self.whole_texts("user").pop().unwrap();
+        split_situation(&latest).0.to_owned()
+    }
+
+    fn whole_texts(&self, role: &str) -> Vec<String> {
         list(&self.body["messages"])
             .filter(|message| message["role"] == role)
             .map(|message| text_of(&message["content"]))
@@ -90,6 +101,13 @@ impl ModelRequest {
             None
         }
     }
+}
+
+/// The situation that a message begins with, if any, and the rest.
+fn split_situation(text: &str) -> (&str, &str) {
+    text.strip_prefix("<situation>\n")
+        .and_then(|rest| rest.split_once("\n</situation>\n\n"))
+        .unwrap_or(("", text))
 }
 
 fn text_of(content: &Value) -> String {
