@@ -23,7 +23,7 @@ pub trait ToolSource: Send + Sync {
     /// derive from it.
     async fn tools(&self, org: OrgId) -> Result<Arc<[Arc<Tool>]>>;
 
-    /// The names of those with no provider behind them. Calling one says how to add it.
+    /// The names of those with nothing behind them, such as a provider or a channel.
     async fn unconfigured(&self, org: OrgId) -> Result<Vec<&'static str>>;
 
     /// The ids and names, each as its [`alias_key`](super::alias_key), of the org's things that
@@ -99,6 +99,9 @@ pub struct Tool {
     /// It is a chat command under its own name. Values with no name fill its arguments in the
     /// order of its schema.
     pub is_command: bool,
+    /// It works in an org that has set nothing up, so it is no sign that the org needs its owner.
+    /// An org that needs only one specialist gives it to that one.
+    pub needs_no_set_up: bool,
     /// How long one call may take, if not the default.
     pub timeout: Option<Duration>,
     validator: Validator,
@@ -128,6 +131,7 @@ impl Tool {
             spec,
             guidance: None,
             is_command: false,
+            needs_no_set_up: false,
             timeout: None,
             validator,
             effect,
@@ -175,6 +179,14 @@ impl Tool {
     pub fn with_command(self) -> Self {
         Self {
             is_command: true,
+            ..self
+        }
+    }
+
+    #[must_use]
+    pub fn needing_no_set_up(self) -> Self {
+        Self {
+            needs_no_set_up: true,
             ..self
         }
     }

@@ -41,6 +41,7 @@ pub fn tool(knowledge: &Knowledge, files: &Files) -> Result<Tool> {
         Spec::of::<Args>("knowledgeAdd", crate::CONTENT, about),
         effect,
     )
+    .map(Tool::needing_no_set_up)
 }
 
 /// The result of `knowledgeAdd`.

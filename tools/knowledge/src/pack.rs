@@ -8,6 +8,7 @@ use assent_gate::{
     Tool,
     pack::{ModelTier, Pack, Specialist},
 };
+use assent_store::SettingsCache;
 use async_trait::async_trait;
 
 use crate::{CONTENT, Knowledge, add, brands, embed_job, reads};
@@ -17,6 +18,7 @@ pub struct KnowledgePack {
     knowledge: Knowledge,
     files: Files,
     default_brands: brands::DefaultBrands,
+    unconfigured: SettingsCache<OrgId, Vec<&'static str>>,
 }
 
 impl KnowledgePack {
@@ -25,6 +27,7 @@ impl KnowledgePack {
             knowledge: knowledge.clone(),
             files: files.clone(),
             default_brands: brands::DefaultBrands::new(&knowledge.store),
+            unconfigured: SettingsCache::new(&knowledge.store),
         }
     }
 }
@@ -35,6 +38,11 @@ impl Pack for KnowledgePack {
         let mut tools = Vec::from(reads::tools(&self.knowledge));
         tools.push(add::tool(&self.knowledge, &self.files));
         tools.into_iter().collect()
+    }
+
+    async fn unconfigured_tools(&self, org: OrgId) -> Result<Vec<&'static str>> {
+        let load = || reads::unconfigured(&self.knowledge.store, org);
+        Ok(self.unconfigured.get(org, load).await?.to_vec())
     }
 
     fn named_things(&self) -> &'static [&'static str] {

@@ -1,10 +1,12 @@
 //! The pack's read tools: `ragSearch`, `brandMemorySearch` and `brandProfile`.
 
 use assent_base::error::Result;
+use assent_core::tenancy::OrgId;
 use assent_gate::{
     Caller, Tool, ToolResult,
     typed::{self, NoArguments},
 };
+use assent_store::{Store, record};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,10 @@ use super::{
     brands::{self, Brand, BrandId, BrandProfile},
     sources::SourceKind,
 };
+
+const SEARCH: &str = "ragSearch";
+const BRAND_MEMORY_SEARCH: &str = "brandMemorySearch";
+const BRAND_PROFILE: &str = "brandProfile";
 
 const DEFAULT_LIMIT: usize = 5;
 const MAX_LIMIT: usize = 20;
@@ -44,14 +50,14 @@ pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
     [
         typed::read(
             knowledge,
-            "ragSearch",
+            SEARCH,
             owner,
             "Search the team's documents and posts. Name the sources in your answer.",
             |knowledge, caller, args| search(knowledge, caller, args, None),
         ),
         typed::read(
             knowledge,
-            "brandMemorySearch",
+            BRAND_MEMORY_SEARCH,
             owner,
             "Search the org's best published posts.",
             |knowledge, caller, args| {
@@ -60,12 +66,42 @@ pub fn tools(knowledge: &Knowledge) -> [Result<Tool>; 3] {
         ),
         typed::read(
             knowledge,
-            "brandProfile",
+            BRAND_PROFILE,
             owner,
             "The org's brands, and the default one's voice.",
             brand_overview,
         ),
     ]
+}
+
+record! {
+    struct InUse {
+        has_source: bool,
+        has_brand_memory: bool,
+        has_brand: bool,
+    }
+}
+
+/// The names of the tools that have nothing to read in this org.
+pub async fn unconfigured(store: &Store, org: OrgId) -> Result<Vec<&'static str>> {
+    let select = store.read(
+        "SELECT EXISTS (SELECT 1 FROM knowledge_sources WHERE org_id = $1) AS has_source,
+           EXISTS (SELECT 1 FROM knowledge_sources WHERE org_id = $1 AND kind = $2)
+             AS has_brand_memory,
+           EXISTS (SELECT 1 FROM brands WHERE org_id = $1 AND enabled) AS has_brand",
+    );
+    let in_use: InUse = select.bind(org).bind(SourceKind::BrandMemory).one().await?;
+    let mut names = Vec::new();
+    if !in_use.has_source {
+        names.push(SEARCH);
+    }
+    if !in_use.has_brand_memory {
+        names.push(BRAND_MEMORY_SEARCH);
+    }
+    if !in_use.has_brand {
+        names.push(BRAND_PROFILE);
+    }
+    Ok(names)
 }
 
 async fn search(

@@ -137,7 +137,10 @@ pub async fn index_post(
         return save(tx, queue, org, kind, post, &text).await.map(drop);
     }
     match find_by_origin(tx, org, kind, post).await? {
-        Some(source) => delete(tx, queue, org, source.id).await,
+        Some(source) => {
+            delete(tx, queue, org, source.id).await?;
+            signal_if_none(tx, org, kind).await
+        }
         None => Ok(()),
     }
 }
@@ -159,7 +162,10 @@ async fn save(
             delete(tx, queue, org, older.id).await?;
             SaveOutcome::Replaced
         }
-        None => SaveOutcome::Added,
+        None => {
+            signal_if_none(tx, org, kind).await?;
+            SaveOutcome::Added
+        }
     };
     let insert = tx.sql(
         "INSERT INTO knowledge_sources
@@ -198,6 +204,17 @@ async fn save(
     }
     enqueue(tx, queue, org).await?;
     Ok((source, saved))
+}
+
+/// The first source of a kind, and the last, change which tools the org's model is offered.
+async fn signal_if_none(tx: &mut Tx, org: OrgId, kind: SourceKind) -> Result<()> {
+    let select =
+        tx.sql("SELECT EXISTS (SELECT 1 FROM knowledge_sources WHERE org_id = $1 AND kind = $2)");
+    let has_any: bool = select.bind(org).bind(kind).one().await?;
+    if has_any {
+        return Ok(());
+    }
+    tx.signal_settings_of(org).await
 }
 
 async fn delete(tx: &mut Tx, queue: &Queue, org: OrgId, id: SourceId) -> Result<()> {
@@ -274,6 +291,7 @@ impl Knowledge {
             )));
         };
         delete(&mut tx, &self.queue, org, source.id).await?;
+        signal_if_none(&mut tx, org, SourceKind::Document).await?;
         audit::record(&mut tx, org, actor, "knowledge.removed", source.to_json()).await?;
         tx.commit().await?;
         Ok(source)

@@ -67,7 +67,8 @@ pub fn tools(media: &Media) -> Result<[Tool; 5]> {
             "Find files in the library and in this conversation, newest first, with where each \
              came from.",
             library::search,
-        )?,
+        )?
+        .needing_no_set_up(),
         typed::read(
             media,
             "stockSearch",

@@ -25,8 +25,8 @@ impl Pack for Media {
     fn built_in_tools(&self) -> Result<Vec<Tool>> {
         let mut tools = Vec::new();
         tools.extend(generate::tools(self)?);
-        tools.push(import::tool(self)?);
-        tools.push(designer::tool(self)?);
+        tools.push(import::tool(self)?.needing_no_set_up());
+        tools.push(designer::tool(self)?.needing_no_set_up());
         tools.extend(listings::tools(self)?);
         Ok(tools)
     }
@@ -35,6 +35,9 @@ impl Pack for Media {
         let settings = self.settings(org).await?;
         let has = |wanted: fn(&MediaVendor) -> bool| settings.enabled().any(|it| wanted(it.vendor));
         let mut names = Vec::new();
+        if !has(|_| true) {
+            names.push("listMediaProviders");
+        }
         if !has(|vendor| vendor.can(Operation::Image)) {
             names.push("generateImageTool");
         }

@@ -378,10 +378,6 @@ pub async fn post_count(db: &mut impl Reader, channel: &Channel) -> Result<i64> 
 /// Deletes a channel and our record of its posts. What is on the network stays.
 pub async fn remove(tx: &mut Tx, channel: &Channel) -> Result<()> {
     let delete = tx.sql("DELETE FROM channels WHERE org_id = $1 AND id = $2");
-    delete
-        .bind(channel.org_id)
-        .bind(channel.id)
-        .run()
-        .await
-        .map(drop)
+    delete.bind(channel.org_id).bind(channel.id).run().await?;
+    tx.signal_settings_of(channel.org_id).await
 }

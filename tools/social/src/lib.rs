@@ -38,14 +38,17 @@ pub mod tools;
 pub mod watchlist;
 mod work_status;
 
+use std::sync::Arc;
+
 pub use assent_core::time::when;
 use assent_core::{
     delivery::{Outbox, RunningBots},
     files::Files,
     jobs::Queue,
+    tenancy::OrgId,
 };
 use assent_gate::Owner;
-use assent_store::Store;
+use assent_store::{SettingsCache, Store};
 use url::Url;
 
 /// The specialist that has the tools for figures.
@@ -60,6 +63,7 @@ pub struct Social {
     running_bots: RunningBots,
     files: Files,
     base_url: Url,
+    unconfigured: Arc<SettingsCache<OrgId, Vec<&'static str>>>,
 }
 
 impl Social {
@@ -75,6 +79,7 @@ impl Social {
         let running_bots = running_bots.clone();
         let files = files.clone();
         Self {
+            unconfigured: Arc::new(SettingsCache::new(&store)),
             store,
             queue: queue.clone(),
             outbox,

@@ -25,6 +25,11 @@ impl Pack for Social {
         tools::all(self)
     }
 
+    async fn unconfigured_tools(&self, org: OrgId) -> Result<Vec<&'static str>> {
+        let load = || tools::unconfigured::load(&self.store, org);
+        Ok(self.unconfigured.get(org, load).await?.to_vec())
+    }
+
     fn named_things(&self) -> &'static [&'static str] {
         &[
             "SELECT id, name_key AS name FROM channels WHERE org_id = $1",

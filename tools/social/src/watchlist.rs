@@ -201,11 +201,12 @@ pub async fn set_enabled(tx: &mut Tx, watch: &Watch, enabled: bool) -> Result<()
 }
 
 pub async fn remove(tx: &mut Tx, watch: &Watch) -> Result<()> {
-    tx.sql("DELETE FROM watches WHERE id = $1")
-        .bind(watch.id)
-        .run()
-        .await
-        .map(drop)
+    let delete = tx.sql("DELETE FROM watches WHERE id = $1 RETURNING org_id");
+    let org: Option<OrgId> = delete.bind(watch.id).optional().await?;
+    match org {
+        Some(org) => tx.signal_settings_of(org).await,
+        None => Ok(()),
+    }
 }
 
 async fn record_reading(tx: &mut Tx, watch: WatchId, profile: &PublicProfile) -> Result<()> {
@@ -272,6 +273,7 @@ impl Social {
             )));
         }
         record_reading(tx, watch.id, first).await?;
+        tx.signal_settings_of(org).await?;
         let job = ReadProfile {
             org,
             watch: watch.id,

@@ -36,7 +36,7 @@ pub trait Pack: Send + Sync {
     }
 
     /// The built-in tools that have nothing behind them in this org, such as a provider. A model
-    /// is not offered them.
+    /// is not offered them. This is called in every turn, so it must answer from a cache.
     async fn unconfigured_tools(&self, _: OrgId) -> Result<Vec<&'static str>> {
         Ok(Vec::new())
     }

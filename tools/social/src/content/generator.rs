@@ -23,7 +23,10 @@ use super::{
     ContentServices,
     writer::{Writer, WritingTask},
 };
-use crate::{channels, posts, say, tools::results::OffsetTime};
+use crate::{
+    channels, posts, say,
+    tools::{names, results::OffsetTime},
+};
 
 const LEAST_RESEARCH_CHARS: usize = 10;
 const SHORT_CHARS: usize = 200;
@@ -191,7 +194,7 @@ pub(super) fn tool(content: &ContentServices) -> Result<Tool> {
                  date. Only pictures need a YES.";
     let effect = Effect::Remote(Box::new(Generator(content.clone())));
     Tool::new(
-        Spec::of::<Args>("runGenerator", assent_knowledge::CONTENT, about),
+        Spec::of::<Args>(names::RUN_GENERATOR, assent_knowledge::CONTENT, about),
         effect,
     )
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::ContentServices;
-use crate::{posts, posts::Post, say};
+use crate::{posts, posts::Post, say, tools::names};
 
 const REMEMBERED: u32 = 10;
 
@@ -33,7 +33,11 @@ pub(super) fn tool(content: &ContentServices) -> Result<Tool> {
     let about = "Rebuild brand memory from the ten published posts with most likes.";
     let effect = Effect::Local(Box::new(Reindex(content.clone())));
     Tool::new(
-        Spec::of::<Args>("brandMemoryReindex", assent_knowledge::CONTENT, about),
+        Spec::of::<Args>(
+            names::BRAND_MEMORY_REINDEX,
+            assent_knowledge::CONTENT,
+            about,
+        ),
         effect,
     )
 }

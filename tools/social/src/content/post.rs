@@ -13,6 +13,7 @@ use super::{
     ContentServices,
     writer::{WritingTask, required},
 };
+use crate::tools::names;
 
 const INSTRUCTIONS: &str =
     "Write the social media post that `request` asks for. Answer with its text alone.";
@@ -44,7 +45,7 @@ pub struct WrittenPost {
 
 pub(super) fn tool(content: &ContentServices) -> Result<Tool> {
     let spec = Spec::of::<Args>(
-        "generatePostContent",
+        names::GENERATE_POST,
         assent_knowledge::CONTENT,
         "Write one post in the brand's voice.",
     );

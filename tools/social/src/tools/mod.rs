@@ -24,6 +24,7 @@ pub mod results;
 mod review;
 pub mod save_campaign;
 pub mod schedule_post;
+pub(crate) mod unconfigured;
 pub mod watchlist;
 
 use assent_base::error::Result;

@@ -23,3 +23,8 @@ pub const BEST_TIME: &str = "bestTime";
 pub const RECOMMENDATIONS: &str = "recommendations";
 pub const ANALYTICS_POST: &str = "analyticsPost";
 pub const WATCHLIST: &str = "watchlist";
+
+pub const GENERATE_POST: &str = "generatePostContent";
+pub const RUN_GENERATOR: &str = "runGenerator";
+pub const RUN_PIPELINE: &str = "runContentPipeline";
+pub const BRAND_MEMORY_REINDEX: &str = "brandMemoryReindex";

@@ -33,7 +33,7 @@ use super::{
     platforms::TargetPlatform,
     writer::{Writer, WritingTask, required},
 };
-use crate::config::PipelineConfig;
+use crate::{config::PipelineConfig, tools::names};
 
 const DECLARED: &str = include_str!("../../../data/pipeline.toml");
 const STAGE_TIMEOUT: Duration = Duration::from_mins(2);
@@ -60,7 +60,7 @@ pub(super) fn tool(content: &ContentServices, config: PipelineConfig) -> Result<
         timeout: config.timeout,
     };
     Tool::new(
-        Spec::of::<Args>("runContentPipeline", assent_knowledge::CONTENT, about),
+        Spec::of::<Args>(names::RUN_PIPELINE, assent_knowledge::CONTENT, about),
         Effect::Read(Box::new(pipeline)),
     )
 }
