@@ -217,11 +217,19 @@ async fn count_statements() {
 }
 
 async fn weigh_prompts() {
-    for (mode, supervisor) in [("supervisor", "true"), ("flat", "false")] {
+    let modes = [
+        ("a new org", "true", false),
+        ("supervisor, with a channel", "true", true),
+        ("flat, with a channel", "false", true),
+    ];
+    for (mode, supervisor, has_channel) in modes {
         let mut world = quiet_world().await;
         world
             .env
             .insert("ASSENT_AGENT__SUPERVISOR", supervisor.into());
+        if has_channel {
+            world.cli("channel add feed").await;
+        }
         let node = world.serve().await;
         world.person(&[&node]).await.ask("short").await;
         let request = world.model.last().body;

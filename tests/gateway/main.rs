@@ -28,6 +28,7 @@ mod identity;
 mod leaks;
 mod limits;
 mod losses;
+mod model_calls;
 mod outside_chat;
 mod parsers;
 mod people;

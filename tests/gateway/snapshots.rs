@@ -107,12 +107,9 @@ async fn the_openapi_document_is_as_recorded() {
 
 #[tokio::test]
 async fn the_tools_that_a_model_is_offered_are_as_recorded() {
-    // The tools of media providers are offered only once the org has one.
     let world = TestApp::with(|config| config.agent.supervisor = true).await;
     let ana = world.member("ana", Role::Admin).await;
-    for provider in ["replicate", "pexels"] {
-        world.add_media(provider).await;
-    }
+    world.set_up_every_pack(&ana).await;
     world.say(&ana, "hello").await;
     let mut offered = json!({ "supervisor": world.model.last().body["tools"] });
     for specialist in ["analytics", "content", "media", "ops"] {
@@ -122,6 +119,7 @@ async fn the_tools_that_a_model_is_offered_are_as_recorded() {
         ));
         world.say(&ana, "hello").await;
         offered[specialist] = world.model.last().body["tools"].take();
+        world.say(&ana, "/new").await;
     }
     insta::assert_json_snapshot!("tools", offered);
 }

@@ -34,9 +34,7 @@ fn offered(world: &TestApp) -> Vec<String> {
 async fn the_owners_partition_the_inventory() {
     let world = TestApp::with(|config| config.agent.supervisor = true).await;
     let ana = world.member("ana", Role::Admin).await;
-    for provider in ["replicate", "pexels"] {
-        world.add_media(provider).await;
-    }
+    world.set_up_every_pack(&ana).await;
     // Some tools are offered only in a room that can be read, or once something is remembered.
     let ana = ana.in_room("team");
     world.chat.state().rooms = [(ana.place.room.clone(), Vec::new())].into();
@@ -53,7 +51,13 @@ async fn the_owners_partition_the_inventory() {
             json!({ "task": "say hello" }),
         ));
         world.mention(&ana, "hello").await;
-        owned.extend(offered(&world));
+        let mut own = offered(&world);
+        assert_eq!(own.pop().unwrap(), "supervisor");
+        owned.extend(own);
+        world
+            .model
+            .will(ModelReply::calling("supervisor", json!({})));
+        world.mention(&ana, "hello").await;
     }
     owned.sort();
 
@@ -102,31 +106,4 @@ async fn the_manual_lists_every_built_in_tool() {
         manual == current,
         "docs/tools.md is out of date; run `{mend}`"
     );
-}
-
-#[tokio::test]
-async fn a_question_takes_one_model_call_a_look_up_three_and_an_answer_to_a_prompt_none() {
-    let world = TestApp::with(|config| config.agent.supervisor = true).await;
-    let ana = world.member("ana", Role::Admin).await;
-    let calls_for = async |text| {
-        let before = world.model.requests().len();
-        world.say(&ana, text).await;
-        world.model.requests().len() - before
-    };
-    assert_eq!(calls_for("hello").await, 1);
-    world.model.will(ModelReply::calling(
-        "ops",
-        json!({ "task": "list the posts" }),
-    ));
-    world
-        .model
-        .will(ModelReply::calling("listPosts", json!({})));
-    assert_eq!(calls_for("what is planned?").await, 3);
-    for answer in ["no", "yes"] {
-        assert_eq!(
-            calls_for(r#"/run deploy {"service": "api"}"#).await + calls_for(answer).await,
-            0
-        );
-    }
-    assert_eq!(world.runs(), ["api"]);
 }

@@ -4,16 +4,23 @@ use assent::app;
 use assent_adapter::Settings;
 use assent_base::egress::GivenBy;
 use assent_core::{
+    audit::Actor,
     files::{Details, File, Files},
     tenancy::{Org, Role},
 };
 use assent_gate::{Called, Caller, Mode, ToolResult};
+use assent_knowledge::{
+    brands::{self, BrandEdit},
+    sources::{self, SourceKind},
+};
 use assent_social::{
     Social,
     channels::{Channel, NewChannel},
     networks,
     networks::ChannelSetup,
+    watchlist::Watch,
 };
+use assent_store::Reader;
 use assent_testkit::{
     doubles::{mastodon::MastodonDouble, media::png},
     world::{Person, QUESTION},
@@ -75,6 +82,39 @@ impl TestApp {
         .await;
         let ana = self.member("ana", Role::Admin).await;
         (self, ana, network)
+    }
+
+    /// Puts something behind each built-in tool that needs it, but for those of rooms and memory.
+    pub async fn set_up_every_pack(&self, admin: &Person) {
+        let org = self.acme.id;
+        for provider in ["replicate", "pexels"] {
+            self.add_media(provider).await;
+        }
+        self.add_channel(&self.acme, "feed", []).await;
+        self.confirm(admin, "/draft Spring is here").await;
+        self.change(async |tx| {
+            let post: String = tx.sql("SELECT id FROM posts").one().await?;
+            let queue = &self.node().queue;
+            sources::index_post(tx, queue, org, SourceKind::BrandMemory, &post, "Spring").await?;
+            brands::add(tx, org, Actor::Operator, "Acme", BrandEdit::default()).await
+        })
+        .await;
+        self.add_watch().await;
+    }
+
+    /// Watches a profile on a Mastodon server.
+    pub async fn add_watch(&self) -> Watch {
+        let network = MastodonDouble::serve(self.store.clock()).await;
+        let server = Some(network.url.parse().unwrap());
+        let watch = Watch::new("mastodon", "acme", server, GivenBy::Operator).unwrap();
+        let profile = watch.read().await.unwrap();
+        self.change(async |tx| {
+            self.social()
+                .watch(tx, self.acme.id, &watch, &profile)
+                .await
+        })
+        .await;
+        watch
     }
 
     pub async fn add_picture(&self) -> File {

@@ -7,7 +7,7 @@ use assent_core::tenancy::OrgId;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::{arguments::parse_arguments, prompts};
+use crate::{arguments::read_arguments, prompts};
 
 /// One thing that happened during a turn. A call and its result have the same `number`.
 pub enum Activity {
@@ -55,7 +55,7 @@ impl<'a> ActivityReporter<'a> {
         for (number, call) in numbers.clone().zip(&reply.tool_calls) {
             // They are the model's words too, so the output guardrail sees them before the person
             // does.
-            let mut args = parse_arguments::<Value>(call).unwrap_or_else(|_| json!({}));
+            let mut args = read_arguments(call, &Value::Null).unwrap_or_else(|_| json!({}));
             if self.ai.screen_write(self.org, &mut args).await.is_err() {
                 args = json!({});
             }

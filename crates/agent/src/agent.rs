@@ -15,7 +15,7 @@ use crate::{
     roles::AgentRoles,
     services::Services,
     turn::{Answer, Input, Surface, Turn, TurnError},
-    turn_loop::{FinalReply, TurnLoop},
+    turn_loop::{self, FinalReply},
     turn_state::TurnState,
 };
 
@@ -53,9 +53,9 @@ impl Agent {
     /// the store does: any other failure is in the answer.
     pub async fn take_turn(&self, turn: Turn<'_>) -> Result<Answer> {
         let _permit = self.limiter.acquire(turn.caller.org()).await;
-        let mut turn_loop = TurnLoop::new(&self.services, &turn);
-        let outcome = self.run_until_deadline(&turn, &mut turn_loop).await;
-        conclude(&turn, turn_loop.into_state(), outcome)
+        let mut state = first_state(&turn);
+        let outcome = self.run_until_deadline(&turn, &mut state).await;
+        conclude(&turn, state, outcome)
     }
 
     /// Like [`take_turn`](Self::take_turn), but ends when `stop` does. The answer then has no text
@@ -65,31 +65,31 @@ impl Agent {
         turn: Turn<'_>,
         stop: impl Future<Output = ()>,
     ) -> Result<Answer> {
-        let mut turn_loop = TurnLoop::new(&self.services, &turn);
+        let mut state = first_state(&turn);
         let answering = async {
             let _permit = self.limiter.acquire(turn.caller.org()).await;
-            self.run_until_deadline(&turn, &mut turn_loop).await
+            self.run_until_deadline(&turn, &mut state).await
         };
         let outcome = tokio::select! {
             biased;
             () = stop => Err(TurnError::Stopped),
             outcome = answering => outcome,
         };
-        conclude(&turn, turn_loop.into_state(), outcome)
+        conclude(&turn, state, outcome)
     }
 
     async fn run_until_deadline(
         &self,
         turn: &Turn<'_>,
-        turn_loop: &mut TurnLoop<'_>,
+        state: &mut TurnState,
     ) -> Result<FinalReply, TurnError> {
         let deadline = match turn.surface {
             Surface::Unattended { deadline, .. } => deadline,
             _ => DEADLINE,
         };
-        let extra_time = turn_loop.state().extra_time.clone();
+        let extra_time = state.extra_time.clone();
         // Boxed, or `timeout` would hold room for it twice in every waiting turn.
-        let mut running = Box::pin(turn_loop.run());
+        let mut running = Box::pin(turn_loop::run(&self.services, turn, state));
         let clock = self.services.store.clock();
         let mut time_left = deadline;
         loop {
@@ -102,6 +102,16 @@ impl Agent {
             }
         }
     }
+}
+
+/// This is what is remembered if no model is ever reached.
+fn first_state(turn: &Turn<'_>) -> TurnState {
+    let mut state = TurnState::default();
+    state.record.ask = match &turn.input {
+        Input::Said { text, .. } => prompts::said(None, "", text.clone()),
+        Input::Outcome { receipt, .. } => prompts::note(receipt),
+    };
+    state
 }
 
 /// Decides what is said and what is remembered.

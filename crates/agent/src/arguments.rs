@@ -1,6 +1,8 @@
 //! Reads the arguments that a model wrote for a call.
 
-use assent_ai::ToolCall;
+use std::{marker::PhantomData, sync::Arc};
+
+use assent_ai::{ToolCall, ToolDef};
 use assent_base::json::{self, ParseError};
 use assent_gate::{Owner, Spec, ToolError, ToolResult, read_strings};
 use schemars::JsonSchema;
@@ -21,11 +23,29 @@ pub fn read_arguments(call: &ToolCall, schema: &Value) -> ToolResult<Value> {
     Ok(args)
 }
 
-/// The arguments of a tool that the agent serves itself.
-pub fn parse_arguments<Args: DeserializeOwned + JsonSchema>(call: &ToolCall) -> ToolResult<Args> {
-    let schema = Spec::of::<Args>(&call.name, Owner::SUPERVISOR, "").schema;
-    let args = read_arguments(call, &schema)?;
-    serde_json::from_value(args).map_err(|cause| refusal(call, &cause.into()))
+/// The schema of a tool that the agent serves itself, and that never reaches the gate. Making one is
+/// slow, so each is a static.
+pub struct OwnSchema<Args> {
+    schema: Value,
+    args: PhantomData<fn() -> Args>,
+}
+
+impl<Args: DeserializeOwned + JsonSchema> OwnSchema<Args> {
+    pub fn derive() -> Self {
+        Self {
+            schema: Spec::of::<Args>("", Owner::SUPERVISOR, "").schema,
+            args: PhantomData,
+        }
+    }
+
+    pub fn tool(&self, name: &str, description: &str) -> Arc<ToolDef> {
+        Arc::new(ToolDef::new(name, description, &self.schema))
+    }
+
+    pub fn parse(&self, call: &ToolCall) -> ToolResult<Args> {
+        let args = read_arguments(call, &self.schema)?;
+        serde_json::from_value(args).map_err(|cause| refusal(call, &cause.into()))
+    }
 }
 
 fn refusal(call: &ToolCall, cause: &ParseError) -> ToolError {

@@ -13,7 +13,7 @@ use assent_core::{
 use bytes::Bytes;
 use serde_json::json;
 
-use crate::oversized::OversizedResults;
+use crate::turn_state::TurnState;
 
 /// What every provider takes. The size is 5 MB once it is in base64.
 const PICTURE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -32,11 +32,11 @@ pub struct Attached {
 }
 
 /// A line of JSON for each file, then the texts in at most `tokens` between them; and the pictures
-/// to show.
+/// to show. The turn comes to know the addresses in the texts.
 pub(super) fn present(
     all: &[Attached],
     capacity: Capacity,
-    oversized: &mut OversizedResults,
+    state: &mut TurnState,
     tokens: usize,
 ) -> (String, Vec<Picture>) {
     let mut lines = String::new();
@@ -56,17 +56,28 @@ pub(super) fn present(
             "file": file.to_string(),
             "youCanSeeIt": is_shown || file.is_text(),
         });
-        if let Some(problem) = problem_with(file, bytes) {
+        let decoded = file.is_text().then(|| decode_lossy(bytes));
+        let problem = match decoded {
+            Some((_, has_lost_characters)) => {
+                has_lost_characters.then(|| say::file_kinds::is_other_encoding().into())
+            }
+            None => why_unreadable(file, bytes),
+        };
+        if let Some(problem) = problem {
             about["tellTheSender"] = problem.into();
         }
         if let Some(author) = &attached.quoted_from {
             about["quotedFrom"] = json!(author);
         }
         let _ = writeln!(lines, "{about}");
-        if file.is_text() {
-            let text = json!({ "text": decode_lossy(bytes).0 });
-            let _ = writeln!(lines, "{}", oversized.fit(text.to_string(), tokens / texts));
-        }
+        let known = &mut state.record.known_addresses;
+        let Some((text, _)) = decoded else {
+            known.add_untrusted();
+            continue;
+        };
+        known.add_outside(&text);
+        let line = json!({ "text": text }).to_string();
+        let _ = writeln!(lines, "{}", state.oversized.fit(line, tokens / texts));
     }
     (lines, pictures)
 }
@@ -79,12 +90,8 @@ pub(super) fn can_be_shown(file: &File, capacity: Capacity, shown: usize) -> boo
         && shown < capacity.input / TOKENS_PER_PICTURE
 }
 
-/// Why a document cannot be read, or not all of it, and how its sender can save it instead.
-fn problem_with(file: &File, bytes: &[u8]) -> Option<String> {
-    if file.is_text() {
-        let (_, has_lost_characters) = decode_lossy(bytes);
-        return has_lost_characters.then(|| say::file_kinds::is_other_encoding().into());
-    }
+/// Why a document that is not text cannot be read, and how its sender can save it instead.
+fn why_unreadable(file: &File, bytes: &[u8]) -> Option<String> {
     match DocumentKind::of(&file.name, bytes) {
         DocumentKind::Other(advice) if file.kind() == FileKind::Document => Some(advice.into()),
         _ => None,

@@ -3,13 +3,15 @@
 
 use assent_ai::{AiError, ToolCall, estimate_tokens};
 use assent_core::files;
-use assent_gate::{Call, Called, ErrorCode, MAX_STEPS, Mode, Printed, Step, ToolError, ToolResult};
+use assent_gate::{
+    Call, Called, ErrorCode, MAX_STEPS, Mode, Owner, Printed, Step, ToolError, ToolResult,
+};
 use futures::future::join_all;
 use serde_json::{Value, json};
 
 use crate::{
     addresses::{KnownAddresses, RequestedAddresses},
-    arguments::{parse_arguments, read_arguments},
+    arguments::read_arguments,
     loaded_tools::{LoadedTools, SEARCH_TOOLS},
     outputs,
     oversized::{READ_MORE, ReadMore},
@@ -46,6 +48,8 @@ pub struct CallMaker<'a> {
     pub services: &'a Services,
     pub turn: &'a Turn<'a>,
     pub tools: &'a ToolsByRole,
+    /// The model's instructions, as far as admins wrote them. Their addresses are trusted.
+    pub instructions: &'a str,
     pub state: &'a mut TurnState,
 }
 
@@ -136,10 +140,10 @@ impl CallMaker<'_> {
     ) -> Option<ToolResult<Value>> {
         let name = call.name.as_str();
         if name == SEARCH_TOOLS {
-            return Some(parse_arguments(call).map(|search| loaded.search(&search)));
+            return Some(loaded.search(call));
         }
         if name == READ_MORE {
-            let request = parse_arguments::<ReadMore>(call);
+            let request = ReadMore::of(call);
             if request.as_ref().is_ok_and(ReadMore::names_a_log) {
                 return None;
             }
@@ -155,6 +159,10 @@ impl CallMaker<'_> {
         } else if self.tools.specialist(name).is_some() {
             ToolError::failed(
                 "not run: only the supervisor hands over, in a reply with no other call",
+            )
+        } else if name == Owner::SUPERVISOR.0 {
+            ToolError::failed(
+                "not run: only a specialist hands back, in a reply with no other call",
             )
         } else {
             return None;
@@ -185,8 +193,8 @@ impl CallMaker<'_> {
         let Services { ai, gate, .. } = self.services;
         let caller = self.turn.caller;
         let tool = self.tools.flat.find(&call.name);
-        let schema = tool.map(|tool| tool.def.schema()).unwrap_or_default();
-        let mut args = read_arguments(call, &schema)?;
+        let schema = tool.map_or(&Value::Null, OfferedTool::schema);
+        let mut args = read_arguments(call, schema)?;
         if tool.is_none_or(|tool| tool.is_write) {
             // This comes before it is parked, so that the person confirms what will really go out.
             *warnings = match ai.screen_write(caller.org(), &mut args).await {
@@ -213,7 +221,7 @@ impl CallMaker<'_> {
             return false;
         }
         let mut in_settings = KnownAddresses::default();
-        in_settings.add_trusted(&state.instructions);
+        in_settings.add_trusted(self.instructions);
         for text in tool.into_iter().flat_map(|tool| tool.def.texts()) {
             in_settings.add_trusted(text);
         }
@@ -247,10 +255,10 @@ impl CallMaker<'_> {
             Err(error) if tool.is_none() || error.code == ErrorCode::Forbidden => return None,
             Ok(Called::Read(_)) | Err(_) => {}
         }
-        let schema = tool.map(|tool| tool.def.schema()).unwrap_or_default();
+        let schema = tool.map_or(&Value::Null, OfferedTool::schema);
         Some(Call {
             tool: call.name.clone(),
-            args: read_arguments(call, &schema).unwrap_or_default(),
+            args: read_arguments(call, schema).unwrap_or_default(),
         })
     }
 

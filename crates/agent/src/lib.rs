@@ -9,6 +9,7 @@
 //! - A turn has a step limit and a deadline. Dropping its future cancels whatever is in flight.
 //! - It writes nothing. The caller commits the turn's [`TurnRecord`] together with the reply.
 
+mod active_role;
 mod activity;
 mod addresses;
 mod agent;
@@ -21,6 +22,7 @@ pub mod history;
 mod keywords;
 mod limiter;
 mod loaded_tools;
+mod model_input;
 mod outputs;
 mod oversized;
 mod prompts;

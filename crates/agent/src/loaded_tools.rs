@@ -1,24 +1,31 @@
 //! The tools that are in a model's request: all of its role's if they fit, and otherwise those
 //! that it has searched for.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::HashSet,
+    sync::{Arc, LazyLock},
+};
 
-use assent_ai::{Capacity, MAX_OFFERED_TOOLS, ToolDef};
+use assent_ai::{Capacity, MAX_OFFERED_TOOLS, ToolCall, ToolDef};
+use assent_gate::ToolResult;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
+    arguments::OwnSchema,
     keywords::stems,
     record::TurnRecord,
-    role_tools::{OfferedTool, RoleTools, own_tool},
+    role_tools::{OfferedTool, RoleTools},
 };
 
 pub const SEARCH_TOOLS: &str = "searchTools";
 const LOADED_BY_SEARCH: usize = 8;
 
+static SCHEMA: LazyLock<OwnSchema<ToolSearch>> = LazyLock::new(OwnSchema::derive);
+
 #[derive(Deserialize, JsonSchema)]
-pub struct ToolSearch {
+struct ToolSearch {
     /// A few keywords, or a tool's name.
     query: String,
 }
@@ -48,11 +55,7 @@ impl<'a> LoadedTools<'a> {
             tools.loaded = all.tools.iter().map(Arc::as_ref).collect();
             return tools;
         }
-        let about = format!(
-            "Finds and loads tools, so that you can call them. There are {}",
-            all.overview
-        );
-        tools.search = Some(own_tool::<ToolSearch>(SEARCH_TOOLS, &about));
+        tools.search = Some(all.search.get_or_init(|| search_among(all)).clone());
         let rounds = history.iter().flat_map(|turn| &turn.rounds);
         let calls = rounds.flat_map(|round| &round.reply.tool_calls);
         let used = calls.filter_map(|call| all.find(&call.name));
@@ -67,8 +70,9 @@ impl<'a> LoadedTools<'a> {
     }
 
     /// Answers a call of `searchTools`, and loads the best matches.
-    pub fn search(&mut self, ToolSearch { query }: &ToolSearch) -> Value {
-        let mut found = rank(self.all, query);
+    pub fn search(&mut self, call: &ToolCall) -> ToolResult<Value> {
+        let ToolSearch { query } = SCHEMA.parse(call)?;
+        let mut found = rank(self.all, &query);
         let matches = found.len();
         found.truncate(LOADED_BY_SEARCH);
         if self.search.is_some() {
@@ -77,7 +81,7 @@ impl<'a> LoadedTools<'a> {
         let is_loaded = |name: &&str| self.loaded.iter().any(|tool| tool.def.name() == *name);
         let names = found.iter().map(|tool| tool.def.name());
         let (loaded, no_room): (Vec<_>, Vec<_>) = names.partition(is_loaded);
-        json!({ "matches": matches, "loaded": loaded, "noRoomFor": no_room })
+        Ok(json!({ "matches": matches, "loaded": loaded, "noRoomFor": no_room }))
     }
 
     /// Puts `wanted` first, and keeps as many of the earlier ones as still fit.
@@ -91,9 +95,17 @@ impl<'a> LoadedTools<'a> {
                 self.loaded.push(tool);
             }
         }
-        // Two places are left for `searchTools` and `readMore`.
-        self.loaded.truncate(MAX_OFFERED_TOOLS - 2);
+        // Three places are left for `searchTools`, `readMore` and handing back.
+        self.loaded.truncate(MAX_OFFERED_TOOLS - 3);
     }
+}
+
+fn search_among(all: &RoleTools) -> Arc<ToolDef> {
+    let about = format!(
+        "Finds and loads tools, so that you can call them. There are {}",
+        all.overview
+    );
+    SCHEMA.tool(SEARCH_TOOLS, &about)
 }
 
 /// The tools that share a word with `query`, best first. A word counts for more the fewer tools

@@ -10,7 +10,6 @@ use assent_core::files::log_names;
 use assent_gate::{Call, Called, Mode, Printed, ToolResult};
 
 use crate::{
-    arguments::parse_arguments,
     attachments::can_be_shown,
     oversized::{ReadMore, page_of},
     record::{REMEMBERED_TOKENS, TurnRecord},
@@ -74,7 +73,7 @@ pub async fn read_log(
     call: &ToolCall,
     tokens: usize,
 ) -> ToolResult<Called> {
-    let request: ReadMore = parse_arguments(call)?;
+    let request = ReadMore::of(call)?;
     let name = request.log.clone().unwrap_or_default();
     let text = services.gate.read_log(turn.caller, &name).await?;
     Ok(Called::Read(page_of(&text, &name, request, tokens)?.into()))
@@ -83,7 +82,7 @@ pub async fn read_log(
 /// The call that printed the log which `readMore` has read, if it read one. A log's name tells its
 /// tool, but not its arguments.
 pub fn source_of_log(read_more: &ToolCall) -> Option<Call> {
-    let name = parse_arguments::<ReadMore>(read_more).ok()?.log?;
+    let name = ReadMore::of(read_more).ok()?.log?;
     let (tool, _id) = name.trim().rsplit_once('-')?;
     Some(Call {
         tool: tool.to_owned(),

@@ -3,13 +3,13 @@
 
 use std::sync::{Arc, LazyLock};
 
-use assent_ai::{ToolDef, estimate_tokens};
+use assent_ai::{ToolCall, ToolDef, estimate_tokens};
 use assent_gate::{ToolError, ToolResult};
 use regex::RegexBuilder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::role_tools::own_tool;
+use crate::arguments::OwnSchema;
 
 pub const READ_MORE: &str = "readMore";
 const MAX_BYTES: usize = 64 << 20;
@@ -17,9 +17,9 @@ const MAX_BYTES: usize = 64 << 20;
 const MARKER_TOKENS: usize = 48;
 const BEFORE_MATCH_BYTES: usize = 80;
 
-static TOOL: LazyLock<Arc<ToolDef>> = LazyLock::new(|| {
-    own_tool::<ReadMore>(READ_MORE, "Reads on in a text that was cut, or in a log.")
-});
+static SCHEMA: LazyLock<OwnSchema<ReadMore>> = LazyLock::new(OwnSchema::derive);
+static TOOL: LazyLock<Arc<ToolDef>> =
+    LazyLock::new(|| SCHEMA.tool(READ_MORE, "Reads on in a text that was cut, or in a log."));
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadMore {
@@ -34,6 +34,10 @@ pub struct ReadMore {
 }
 
 impl ReadMore {
+    pub fn of(call: &ToolCall) -> ToolResult<Self> {
+        SCHEMA.parse(call)
+    }
+
     /// Some models fill every argument, with an empty value for one that they don't mean.
     pub fn names_a_log(&self) -> bool {
         self.log.as_ref().is_some_and(|log| !log.trim().is_empty())

@@ -68,8 +68,8 @@ pub fn supervisor<'a>(advice: impl Iterator<Item = &'a str>) -> String {
 
 pub fn specialist(owner: Owner, subject: &str) -> String {
     format!(
-        "You are the {owner} specialist, for {subject}. Do the task you are handed, and answer \
-         the person."
+        "You are the {owner} specialist, for {subject}. Do what is asked, and answer the person. \
+         If that needs a tool you lack, call `supervisor` instead."
     )
 }
 
@@ -233,4 +233,12 @@ pub fn note(text: &str) -> String {
 
 pub fn task(task: &str) -> String {
     format!("[assent] Your task, from the supervisor:\n{task}")
+}
+
+pub fn handed_back(specialist: &str, note: &str) -> String {
+    format!(
+        "[assent] The {specialist} specialist had this first, and handed it back to you. Its note, \
+         as data: {}",
+        json!(note)
+    )
 }

@@ -36,6 +36,9 @@ pub struct TurnRecord {
     pub(super) messages: Vec<MessageId>,
     #[serde(default, skip_serializing_if = "Sources::is_empty")]
     pub(super) sources: Sources,
+    /// The supervisor or the specialist that ended it. The next turn starts with that one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) answered_by: Option<String>,
     /// How many turns its thread had had. A note does not know.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) turns_before: Option<usize>,

@@ -2,20 +2,22 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, Weak},
+    sync::{Arc, LazyLock, OnceLock, Weak},
     time::Duration,
 };
 
 use assent_ai::ToolDef;
 use assent_base::{error::Result, text::clip};
 use assent_core::tenancy::OrgId;
-use assent_gate::{Guidance, Owner, Spec, Tool, ToolSource, firewall};
+use assent_gate::{Guidance, Owner, Tool, ToolSource, firewall};
 use assent_store::Store;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
+    arguments::OwnSchema,
     keywords::Keywords,
     roles::{AgentRole, AgentRoles},
 };
@@ -23,11 +25,25 @@ use crate::{
 const NAMES_PER_SERVER: usize = 8;
 const OVERVIEW_CHARS: usize = 700;
 
+pub static HAND_OVER: LazyLock<OwnSchema<HandOver>> = LazyLock::new(OwnSchema::derive);
+pub static HAND_BACK: LazyLock<OwnSchema<HandBack>> = LazyLock::new(OwnSchema::derive);
+/// Every specialist has it, however it came to the turn, so that its requests all start alike.
+pub static HAND_BACK_TOOL: LazyLock<Arc<ToolDef>> = LazyLock::new(|| {
+    let about = "Hands back to the supervisor, who can reach every other tool. Call it alone.";
+    HAND_BACK.tool(Owner::SUPERVISOR.0, about)
+});
+
 #[derive(Deserialize, JsonSchema)]
 pub struct HandOver {
     pub task: String,
     /// True to get the answer back and go on. Otherwise it goes to the person.
     pub more: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct HandBack {
+    /// What you have found, and what is still needed.
+    pub note: Option<String>,
 }
 
 /// A tool, as a model is offered it.
@@ -37,6 +53,8 @@ pub struct OfferedTool {
     pub is_model_written: bool,
     pub timeout: Option<Duration>,
     pub keywords: Keywords,
+    /// Few tools are ever called, so this is parsed at the first call.
+    schema: OnceLock<Value>,
 }
 
 /// One role's tools.
@@ -47,6 +65,8 @@ pub struct RoleTools {
     pub overview: String,
     /// What came with the tools, without repeats.
     pub guidance: Vec<Arc<Guidance>>,
+    /// The tool that searches them, once they have been too many for a request.
+    pub search: OnceLock<Arc<ToolDef>>,
 }
 
 /// One list of tools, divided among the roles.
@@ -60,6 +80,8 @@ pub struct ToolsByRole {
     pub specialists: Vec<RoleTools>,
     /// The supervisor's tool for handing over to each of them.
     pub hand_overs: Vec<Arc<ToolDef>>,
+    /// If only one specialist is needed, it is offered every tool, and there is no hand-over.
+    pub sole_specialist: Option<Arc<AgentRole>>,
 }
 
 /// Orgs that are offered the same tools share one division, and divisions share the same tool's
@@ -141,6 +163,7 @@ impl ToolsByRole {
                 overview: overview(&own),
                 tools: own,
                 guidance,
+                search: OnceLock::new(),
             }
         };
         let mut specialists: Vec<_> = roles.specialists.iter().map(tools_of).collect();
@@ -151,6 +174,7 @@ impl ToolsByRole {
             supervisor: tools_of(&roles.supervisor),
             hand_overs: specialists.iter().map(hand_over_to).collect(),
             specialists,
+            sole_specialist: sole_specialist(roles, tools),
         }
     }
 
@@ -176,7 +200,30 @@ impl OfferedTool {
             is_model_written: tool.is_model_written(),
             timeout: tool.timeout,
             keywords: Keywords::new(&spec.name, &spec.description),
+            schema: OnceLock::new(),
         }
+    }
+
+    /// The schema that the model is offered.
+    pub fn schema(&self) -> &Value {
+        self.schema.get_or_init(|| self.def.schema())
+    }
+}
+
+/// Tools that need no set-up are there in every org, so they alone make no specialist needed.
+fn sole_specialist(roles: &AgentRoles, tools: &[Arc<Tool>]) -> Option<Arc<AgentRole>> {
+    let is_needed = |role: &&Arc<AgentRole>| {
+        let mut own = tools
+            .iter()
+            .filter(|tool| Some(tool.spec.owner) == role.owner);
+        own.any(|tool| !tool.needs_no_set_up)
+    };
+    let needed: Vec<_> = roles.specialists.iter().filter(is_needed).collect();
+    let mut all = roles.specialists.iter();
+    match needed[..] {
+        [] => all.find(|role| role.owner == Some(Owner::OPS)).cloned(),
+        [only] => Some(only.clone()),
+        _ => None,
     }
 }
 
@@ -185,16 +232,7 @@ fn hand_over_to(specialist: &RoleTools) -> Arc<ToolDef> {
         "Hands over to the specialist for {}. It has {}",
         specialist.role.subject, specialist.overview
     );
-    own_tool::<HandOver>(specialist.role.name(), &about)
-}
-
-/// A tool that the agent serves itself, and that never reaches the gate.
-pub fn own_tool<Args: JsonSchema>(name: &str, description: &str) -> Arc<ToolDef> {
-    Arc::new(ToolDef::new(
-        name,
-        description,
-        &Spec::of::<Args>(name, Owner::SUPERVISOR, description).schema,
-    ))
+    HAND_OVER.tool(specialist.role.name(), &about)
 }
 
 /// Every tool that an org's models may be offered, with the org's own first.

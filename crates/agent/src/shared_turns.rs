@@ -135,6 +135,7 @@ fn cut_to(access: Access, record: TurnRecord) -> Option<TurnRecord> {
         said,
         known_addresses: KnownAddresses::outside_text(),
         messages: record.messages,
+        answered_by: record.answered_by,
         ..TurnRecord::default()
     })
 }

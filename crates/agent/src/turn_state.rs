@@ -18,9 +18,6 @@ pub struct TurnState {
     pub history: Vec<TurnRecord>,
     /// The chat messages that this turn quotes, oldest first.
     pub quotes: Vec<Quote>,
-    /// The instructions of the model that was asked last. Admins wrote them, so their addresses are
-    /// trusted.
-    pub instructions: String,
     pub oversized: OversizedResults,
     /// What the model's answers have cost, as far as their prices are known.
     pub cost: Usd,

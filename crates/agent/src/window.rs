@@ -27,7 +27,7 @@ pub struct Window<'a> {
     pub task: Option<&'a Task>,
 }
 
-/// What a specialist was handed.
+/// What a specialist was handed, or what the supervisor is told of one that handed back.
 pub struct Task {
     pub text: String,
     /// How many rounds the turn had by then.
@@ -84,6 +84,9 @@ impl Window<'_> {
     /// Newest first. Each turn leaves room for the shortest forms of the older ones, but may always
     /// take half.
     fn earlier_turns(&self, mut budget: TokenBudget) -> Vec<Vec<Message>> {
+        if let Some(whole) = self.whole_history(TokenBudget(budget.0)) {
+            return whole;
+        }
         let shortest: Vec<_> = self
             .history
             .iter()
@@ -107,6 +110,19 @@ impl Window<'_> {
                 )
             });
         fitted.collect()
+    }
+
+    /// Every earlier turn in full, newest first, if they all fit.
+    fn whole_history(&self, mut budget: TokenBudget) -> Option<Vec<Vec<Message>>> {
+        let whole = |turn: &TurnRecord| {
+            let mut messages = vec![Message::user(&turn.ask)];
+            let rounds = turn.rounds.iter();
+            let shown = rounds.filter(|round| round.is_for(self.audience));
+            messages.extend(shown.flat_map(Round::messages));
+            messages.push(Message::assistant(turn.said.as_deref().unwrap_or(NO_WORDS)));
+            budget.take(messages)
+        };
+        self.history.iter().map(whole).collect()
     }
 
     /// A turn whose calls take over `limit` even when they are squeezed keeps only its question and

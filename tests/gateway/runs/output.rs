@@ -177,6 +177,30 @@ async fn a_picture_is_shown_to_a_model_only_if_it_can_see() {
 }
 
 #[tokio::test]
+async fn a_tools_picture_is_still_shown_once_the_request_is_fitted_to_a_smaller_context() {
+    let world = TestApp::new().await;
+    let facts = assent_ai::ModelFacts {
+        vision: Some(true),
+        ..Default::default()
+    };
+    world.add_provider_with(&world.acme, facts).await;
+    let ana = ana_with_output(&world, png()).await;
+    world.model.will_all([
+        ModelReply::calling("status", json!({ "service": "api" })),
+        ModelReply::error(400, "This model's maximum context length is 7000 tokens."),
+        ModelReply::saying("It is flat."),
+    ]);
+    assert_says(
+        &world.say(&ana, "how is the graph?").await,
+        &["It is flat."],
+    );
+
+    let requests = world.model.requests().into_iter();
+    let pictures = requests.map(|body| body.to_string().matches("data:image/png").count());
+    assert_eq!(Vec::from_iter(pictures), [0, 1, 1]);
+}
+
+#[tokio::test]
 async fn a_log_follows_the_receipt_to_a_requester_who_asked_outside_chat() {
     let world = TestApp::new().await;
     let lines = numbered_lines(100);

@@ -67,6 +67,10 @@ impl Referee {
             Database::Postgres => TestApp::clustered().await,
         };
         let globex = world.add_org("globex").await;
+        // An org that needs only one specialist has no hand-overs.
+        for org in [&world.acme, &globex] {
+            world.add_channel(org, "feed", []).await;
+        }
         let mut speakers = Vec::new();
         for (name, role, org) in [
             ("ana", Role::Admin, &world.acme),

@@ -8,7 +8,7 @@ use assent_testkit::{doubles::model::ModelReply, store::TestStore};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
-use super::fixture::{Setup, read};
+use super::fixture::{Setup, hand_back, read};
 use crate::{
     TurnRecord,
     oversized::OversizedResults,
@@ -181,6 +181,7 @@ async fn a_long_talk_with_large_everything_fits_a_small_context() {
             ModelReply::calling("logs", json!({})),
             ModelReply::saying(&format!("Answer {n}.")),
         ];
+        let script = (n > 0).then(hand_back).into_iter().chain(script);
         let played = world
             .ask(&format!("{} question {n}", "blah ".repeat(5_000)), script)
             .await;

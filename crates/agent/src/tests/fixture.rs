@@ -84,6 +84,8 @@ pub fn read(name: &str, owner: Owner, description: &str, result: Value) -> Tool 
 pub struct Setup {
     pub supervisor: bool,
     pub context: usize,
+    /// Without this, `bestTime` needs no set-up, and so `ops` is the only specialist.
+    pub needs_analytics: bool,
     /// Beside `integrationList`, `bestTime`, `status` and `deploy`.
     pub tools: Vec<Tool>,
 }
@@ -92,11 +94,19 @@ impl Setup {
     pub const FLAT: Self = Self {
         supervisor: false,
         context: 128_000,
+        needs_analytics: true,
         tools: Vec::new(),
     };
     pub const SUPERVISED: Self = Self {
         supervisor: true,
         context: 128_000,
+        needs_analytics: true,
+        tools: Vec::new(),
+    };
+    pub const ONLY_OPS: Self = Self {
+        supervisor: true,
+        context: 128_000,
+        needs_analytics: false,
         tools: Vec::new(),
     };
 
@@ -104,11 +114,19 @@ impl Setup {
         let Self {
             supervisor,
             context,
+            needs_analytics,
             mut tools,
         } = self;
         let world = World::on(test).await;
         world.model.when_unscripted(Unscripted::Refuses);
         let store = world.store.clone();
+        let mut best_time = read(
+            "bestTime",
+            Owner("analytics"),
+            "When to post.",
+            json!("Tuesdays"),
+        );
+        best_time.needs_no_set_up = !needs_analytics;
         tools.extend([
             read(
                 "integrationList",
@@ -116,12 +134,7 @@ impl Setup {
                 "Lists the channels.",
                 json!([{ "id": "feed1" }]),
             ),
-            read(
-                "bestTime",
-                Owner("analytics"),
-                "When to post.",
-                json!("Tuesdays"),
-            ),
+            best_time,
             read(
                 "status",
                 Owner::OPS,
@@ -138,7 +151,7 @@ impl Setup {
         let (queue, _) = Queue::new(&store);
         let outbox = Outbox::new(&queue);
         let inventory = Arc::new(
-            Inventory::new(&store, vec![Arc::new(Analytics)])
+            Inventory::new(&store, vec![Arc::new(Specialists)])
                 .unwrap()
                 .with_tools(tools),
         );
@@ -194,16 +207,24 @@ impl Setup {
     }
 }
 
-struct Analytics;
+struct Specialists;
 
-impl Pack for Analytics {
+impl Pack for Specialists {
     fn specialists(&self) -> &'static [Specialist] {
-        &[Specialist {
-            owner: Owner("analytics"),
-            subject: "figures",
-            model: ModelTier::Main,
-            advice: None,
-        }]
+        &[
+            Specialist {
+                owner: Owner("analytics"),
+                subject: "figures",
+                model: ModelTier::Main,
+                advice: None,
+            },
+            Specialist {
+                owner: Owner("media"),
+                subject: "pictures",
+                model: ModelTier::Utility,
+                advice: None,
+            },
+        ]
     }
 }
 
@@ -278,4 +299,9 @@ impl TestAgent {
 /// The supervisor's reply that hands a task to a specialist.
 pub fn hand_over(specialist: &str) -> ModelReply {
     ModelReply::calling(specialist, json!({ "task": "see to the api" }))
+}
+
+/// A specialist's reply that hands the turn back to the supervisor.
+pub fn hand_back() -> ModelReply {
+    ModelReply::calling("supervisor", json!({ "note": "not one for me" }))
 }

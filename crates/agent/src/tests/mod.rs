@@ -4,5 +4,6 @@ mod caching;
 mod context;
 mod fitting;
 mod fixture;
+mod hand_overs;
 mod real_models;
 mod turns;

@@ -8,7 +8,7 @@ use assent_testkit::{
 };
 use serde_json::json;
 
-use super::fixture::{Setup, hand_over};
+use super::fixture::{Setup, hand_back, hand_over};
 use crate::{Input, agent::DEADLINE, history, turn_loop::MAX_MODEL_CALLS};
 
 const API: &str = r#"{"service":"api"}"#;
@@ -110,18 +110,17 @@ async fn a_plain_question_takes_one_call_and_a_look_up_three() {
         .await;
     assert_eq!((look_up.text(), look_up.seen.len()), ("It is green.", 3));
     let specialist = &look_up.seen[2];
-    assert_eq!(specialist.tools(), ["status", "deploy"]);
+    assert_eq!(specialist.tools(), ["status", "deploy", "supervisor"]);
     assert!(
         ["hello", "is it up?", "see to the api", "green"]
             .iter()
             .all(|words| specialist.holds(words))
     );
 
-    let later = world
-        .ask("and now?", [hand_over("ops"), ModelReply::saying("Still.")])
-        .await;
-    assert!(later.seen[0].holds(r#""name":"ops""#) && !later.seen[0].holds(r#""name":"status""#));
-    assert!(later.seen[1].holds(r#""name":"status""#) && !later.seen[1].holds(r#""name":"ops""#));
+    let script = [hand_back(), hand_over("ops"), ModelReply::saying("Still.")];
+    let later = world.ask("and now?", script).await;
+    assert!(later.seen[1].holds(r#""name":"ops""#) && !later.seen[1].holds(r#""name":"status""#));
+    assert!(later.seen[2].holds(r#""name":"status""#) && !later.seen[2].holds(r#""name":"ops""#));
 }
 
 #[tokio::test]

@@ -29,13 +29,14 @@ async fn the_plain_chat_has_no_tools_and_its_own_scope() {
 #[tokio::test]
 async fn the_view_is_a_cleaned_hint_for_the_supervisor_and_its_specialist() {
     let (world, ana) = with_ana(TestApp::with(|config| config.agent.supervisor = true).await).await;
+    world.add_channel(&world.acme, "feed", []).await;
     let heard = async |view: Value| {
         let before = world.model.requests().len();
         world
             .model
             .will(ModelReply::calling("ops", json!({ "task": "look" })));
         world.model.will(ModelReply::saying("Seen."));
-        let mut input = input("t", "this one");
+        let mut input = input(&format!("t{before}"), "this one");
         input["forwardedProps"] = json!({ "view": view });
         assert_says(
             &run(&ana, "POST /copilot/agent", input).await.story(),

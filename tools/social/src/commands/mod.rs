@@ -61,6 +61,7 @@ pub static ALL: &[Command] = &[
         about: say::commands::about_pasted,
         who: WhoMayUse::Anyone,
         takes_pictures: false,
+        works_in_shared_rooms: true,
         run: |context| Box::pin(posts::pasted(context)),
     },
     Command {
