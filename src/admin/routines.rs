@@ -9,7 +9,7 @@ use assent_core::{
     jobs::Queue,
     tenancy::{BotId, Member, OrgId, members, name_key, orgs, rooms::NamedRoom},
 };
-use assent_gate::{Call, ToolError, ToolSource, pack::command_key, usage};
+use assent_gate::{Call, ToolError, ToolSource, pack::find_tool, usage};
 use assent_routines::{
     CREATE_TOOL, Definition, Routine, Trigger,
     manage::{self, Added, NewRoutine},
@@ -85,10 +85,7 @@ pub async fn read_call(tools: &dyn ToolSource, room: &NamedRoom, typed: &str) ->
     let typed = typed.trim().trim_start_matches(['!', '/']);
     let (name, rest) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
     let tools = tools.tools(room.org_id).await?;
-    let exact = tools.iter().find(|tool| tool.name() == name);
-    let key = command_key(name);
-    let alike = || tools.iter().find(|tool| command_key(tool.name()) == key);
-    let Some(tool) = exact.or_else(alike) else {
+    let Some(tool) = find_tool(tools.iter(), name) else {
         return Err(Error::invalid(format!("there is no tool named {name}")));
     };
     let name = tool.name();
