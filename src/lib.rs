@@ -15,3 +15,4 @@ pub mod program;
 pub mod removal;
 pub mod restore;
 pub mod retention;
+pub mod settings_file;

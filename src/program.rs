@@ -3,7 +3,7 @@
 //! It is in the library because the binary's crate would compile a second copy of every future that
 //! it awaits.
 
-use std::{io::Write, process::ExitCode, sync::Arc};
+use std::{collections::HashMap, io::Write, process::ExitCode, sync::Arc};
 
 use anyhow::{Context, Result};
 use assent_ai::Ai;
@@ -16,8 +16,12 @@ use tokio::{net::TcpListener, runtime::Builder};
 use crate::{
     app,
     app::{Node, NodeOptions},
-    cli::{Cli, Command, Report, ask, chat, completions, doctor, logging, login, maintenance},
+    cli::{
+        Cli, Command, Report, ask, chat, completions, doctor, logging, login, maintenance,
+        settings_file,
+    },
     migrations::MIGRATIONS,
+    settings_file::Services,
 };
 
 /// Room for the most turns that a node runs by default, each with several connections.
@@ -63,12 +67,13 @@ fn start(cli: Cli) -> Result<Option<Report>> {
     if let Command::ReadDocument(command) = &cli.command {
         return command.run().map(Some);
     }
+    if matches!(&cli.command, Command::Export(export) if export.schema) {
+        return Ok(Some(settings_file::schema()));
+    }
     if let Some(report) = run_on_another_gateway(&cli.command)? {
         return Ok(Some(report));
     }
-    let variables = std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    let config = app::load_config(cli.config.as_deref(), variables.collect())?;
+    let config = app::load_config(cli.config.as_deref(), variables())?;
     // SQLite's one writer bounds the work anyway, and passing tasks between threads would add a
     // fifth to its cost.
     let mut runtime = if config.database_url.is_some() {
@@ -77,6 +82,13 @@ fn start(cli: Cli) -> Result<Option<Report>> {
         Builder::new_current_thread()
     };
     runtime.enable_all().build()?.block_on(run(cli, config))
+}
+
+/// The environment, less what is not UTF-8.
+fn variables() -> HashMap<String, String> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
 }
 
 /// Runs a command that names a gateway elsewhere, which needs no settings and no store here.
@@ -170,6 +182,22 @@ async fn run(cli: Cli, config: Config) -> Result<Option<Report>> {
             command
                 .run(&store, &config, &*inventory, &app::platforms())
                 .await
+        }
+        Command::Export(command) => {
+            let inventory = app::inventory(&config, &store, &queue)?;
+            command.run(&store, &inventory).await
+        }
+        Command::Apply(command) => {
+            let inventory = app::inventory(&config, &store, &queue)?;
+            let services = Services {
+                inventory: &inventory,
+                removals: &removals()?,
+                platforms: &app::platforms(),
+                base_url: config.base_url()?,
+                own: app::own_settings(&config, &store, cli.config.as_deref())?,
+                variables: variables(),
+            };
+            command.run(&services).await
         }
         Command::Budget(command) => command.run(&store, config.budget).await,
         Command::Spend(command) => command.run(&store).await,

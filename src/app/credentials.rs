@@ -57,8 +57,13 @@ impl Credentials {
         }
     }
 
+    /// Those that are the operator's, and no org's.
+    pub fn operators(&self) -> Result<Vec<SecretString>> {
+        Ok([self.configured.clone(), self.key_files()?].concat())
+    }
+
     async fn gather(&self) -> Result<Secrets> {
-        let operators = self.configured.iter().cloned().chain(self.key_files()?);
+        let operators = self.operators()?.into_iter();
         let mut secrets: Vec<_> = operators.map(|value| Secret { value, org: None }).collect();
         let rows: Vec<(Option<OrgId>, String, Sealed)> = self.store.read(SEALED).all().await?;
         for (org, binding, sealed) in rows {

@@ -16,5 +16,5 @@ pub use node::{Node, NodeOptions};
 pub use offline::media;
 #[cfg(feature = "social")]
 pub use offline::social;
-pub use offline::{gate, inventory, knowledge, removals, restore};
+pub use offline::{gate, inventory, knowledge, own_settings, removals, restore};
 pub use platforms::platforms;

@@ -1,7 +1,7 @@
 //! Parts for a process that is no node, such as a command. It runs no bots and no jobs, so whatever
 //! it queues is left to a node.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use assent_base::{config::Config, error::Result};
 use assent_core::jobs::Queue;
@@ -9,8 +9,11 @@ use assent_gate::{Gate, pack::Inventory};
 use assent_knowledge::Knowledge;
 use assent_store::Store;
 
-use super::packs::{Foundation, Packs};
-use crate::{removal::Removals, restore::Restore};
+use super::{
+    credentials::Credentials,
+    packs::{Foundation, Packs},
+};
+use crate::{removal::Removals, restore::Restore, settings_file::OwnSettings};
 
 /// The tools, to be looked at rather than run.
 pub fn inventory(config: &Config, store: &Store, queue: &Queue) -> Result<Arc<Inventory>> {
@@ -26,6 +29,26 @@ pub fn removals(config: &Config, store: &Store, queue: &Queue) -> Result<Removal
 pub fn restore(config: &Config, store: &Store, queue: &Queue) -> Result<Restore> {
     let base = foundation(config, store, queue);
     Ok(base.restore(without_tools(&base), Packs::new(&base)?.all))
+}
+
+/// What a file of settings may not refer to. `file` is what `--config` named.
+pub fn own_settings(config: &Config, store: &Store, file: Option<&Path>) -> Result<OwnSettings> {
+    let file = file.unwrap_or(Path::new("assent.toml"));
+    let paths = [config.data_dir.clone(), file.to_owned()].into_iter();
+    #[cfg(feature = "media")]
+    let paths = paths.chain(signing_key(config));
+    let mut secrets = Credentials::new(store, config).operators()?;
+    secrets.extend(config.database_url.clone());
+    Ok(OwnSettings {
+        paths: paths.collect(),
+        secrets,
+    })
+}
+
+#[cfg(feature = "media")]
+fn signing_key(config: &Config) -> Option<std::path::PathBuf> {
+    let c2pa = config.sections.get::<assent_media::config::C2paConfig>()?;
+    Some(c2pa.key.clone())
 }
 
 pub fn knowledge(config: &Config, store: &Store, queue: &Queue) -> Knowledge {

@@ -39,6 +39,7 @@ pub mod provider;
 mod report;
 pub mod room;
 pub mod routine;
+pub mod settings_file;
 pub mod spend;
 pub mod token;
 pub mod tool;
@@ -164,6 +165,10 @@ pub enum Command {
     Guardrail(guardrail::Command),
     /// Saved prompts, and the templates that brief the agent
     Prompt(prompt::Command),
+    /// Print an org's settings as TOML, with no secret, to keep in git
+    Export(settings_file::Export),
+    /// Make an org match a file of settings, all or nothing
+    Apply(settings_file::Apply),
     /// The record of who asked, who decided, and what ran
     #[command(subcommand)]
     Audit(audit::Command),

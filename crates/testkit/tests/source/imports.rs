@@ -17,6 +17,7 @@ const TOP_DOWN: &[&str] = &[
     "app",
     "retention",
     "cli",
+    "settings_file",
     "http",
     "restore",
     "comms",
