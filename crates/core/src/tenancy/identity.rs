@@ -66,7 +66,7 @@ pub async fn identify_later(
     room: Option<&RoomId>,
 ) -> Result<impl FnOnce() -> Result<Identity> + use<>> {
     let rows = select(reads, account, room).defer_all().await?;
-    Ok(|| rows.all().map(identity))
+    Ok(move || rows.all().map(identity))
 }
 
 fn select<'a>(db: &'a mut impl Reader, account: &Account, room: Option<&RoomId>) -> Query<'a> {
