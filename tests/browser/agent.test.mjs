@@ -73,7 +73,7 @@ test('the agent is told what the person last had open', async (t) => {
   const shown = JSON.parse(await page.locator('body').getAttribute('data-view'));
   await page.goto('/agents');
   const sent = page.waitForRequest('/copilot/agent');
-  await page.getByRole('button', { name: 'What is scheduled this week?' }).click();
+  await page.getByRole('button', { name: 'What can you do for our team?' }).click();
   const { leftViewAt, ...view } = (await sent).postDataJSON().forwardedProps.view;
   assert.deepEqual(view, shown);
   assert.ok(Date.parse(leftViewAt));

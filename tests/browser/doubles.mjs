@@ -57,10 +57,10 @@ export class Doubles {
     return position < 0 ? undefined : this.#interceptions.splice(position, 1)[0].answer(body);
   }
 
-  /** Writes to the bot from a person's direct chat, and returns the bot's first message that then matches. */
+  /** Writes to the bot from a person's direct chat, or their `group`, and returns the bot's first message that then matches. */
   async say(person, words, expected) {
     const [id, from] = [this.#serial++, { id: person.id, is_bot: false, first_name: person.name }];
-    const chat = { id: person.id, type: 'private', first_name: person.name };
+    const chat = person.group ?? { id: person.id, type: 'private', first_name: person.name };
     const message = { message_id: id, date: Math.ceil(Date.now() / 1000), chat, from, text: words };
     this.#updates.push({ update_id: id, message });
     this.#events.emit('update');
@@ -71,7 +71,7 @@ export class Doubles {
   async heard(person, expected, after = 0) {
     const signal = AbortSignal.timeout(30_000);
     for (;;) {
-      const theirs = this.#sent.filter(({ id, chat }) => id > after && chat === person.id).map(({ words }) => words);
+      const theirs = this.#sent.filter(({ id, chat }) => id > after && chat === (person.group ?? person).id).map(({ words }) => words);
       const found = theirs.find((words) => expected.test(words));
       if (found) return found;
       if (signal.aborted) throw new Error(`${person.name} never heard ${expected}, only: ${theirs.join('\n\n')}`);

@@ -22,10 +22,12 @@ const axe = installed('axe-core').source;
 const BINARY = process.env.TEST_ASSENT ?? fileURLToPath(new URL('../../target/debug/assent', import.meta.url));
 const QUIET = ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
 const DESKTOP = { width: 1280, height: 800 };
-const PHONE = { width: 390, height: 844 };
+export const PHONE = { width: 390, height: 844 };
 
 export const ANA = { id: 101, name: 'ana' };
 export const BOB = { id: 102, name: 'bob' };
+/** A group chat. `{ ...ANA, group: OPS }` is Ana, writing in it. */
+export const OPS = { id: -100200, type: 'supergroup', title: 'Ops' };
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');

@@ -47,14 +47,14 @@ test('every page that a link leads to is accessible, fits a phone and logs no er
   await page.getByRole('button', { name: 'New post' }).click();
   await examine(page, 'dialog');
 
-  // One page of each shape. `/agents` has a test of its own, and the rest are not pages.
+  // One page of each shape. `/agents` and the pages for chat-ops have tests of their own, and the rest are not pages.
   const shape = (address) => address.replace(/\b[a-z]\d[a-z\d]{8}\b/, 'one').replace(/\?(?!kind).*|=.*/, '');
   const known = new Map([['/', '/']]);
   for (const [name, address] of known) {
     assert.equal((await page.goto(address)).status(), 200, address);
     await examine(page, `page${name.replaceAll(/\W/g, '-')}`);
     for (const found of await page.locator('a[href^="/"]').evaluateAll((links) => links.map((it) => it.getAttribute('href')))) {
-      if (!known.has(shape(found)) && !/^\/(agents|files\/[a-z]\d)|\.(csv|json)$/.test(found)) known.set(shape(found), found);
+      if (!known.has(shape(found)) && !/^\/(agents|runs|commands|routines|rooms|people|memory|files\/[a-z]\d)|\.(csv|json)$/.test(found)) known.set(shape(found), found);
     }
   }
   assert.ok(known.size > 25, [...known.keys()].join(' '));

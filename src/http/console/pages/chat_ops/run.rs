@@ -64,7 +64,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
     ]);
     let page = Page::new("Run", format!("Request `{id}`"));
     let buttons = html![
-        button_to(&format!("/approvals/{id}"), "Who approved"),
+        button_to(&format!("/approvals/{id}"), "The request"),
         button_to(HERE, "All runs")
     ];
     let may_change = action.state().is_waiting() || action_status::is_under_way(action, &work);
