@@ -114,6 +114,5 @@ pub use tool::{
 };
 pub use tool_error::{ErrorCode, ToolError, ToolResult};
 pub use visibility::Visibility;
-pub use wording::{quote_if_imitating, results::ShownRead};
 pub use wording::{quote_if_imitating, results::ShownRead, running::spell_time};
 pub use work_status::{WorkReport, WorkState, WorkStatus};

@@ -2,7 +2,7 @@
 //! action, so the last lines of a step whose node died can still be read.
 
 use assent_base::error::Result;
-use assent_store::{Sealed, Store, record};
+use assent_store::{Reader, Sealed, Store, record};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
