@@ -12,6 +12,7 @@ mod crashes;
 mod operating;
 mod outages;
 mod proxy;
+mod round_trips;
 mod runs;
 mod soak;
 

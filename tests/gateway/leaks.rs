@@ -9,7 +9,7 @@ use assent_core::{
     tenancy::{Role, links, members},
 };
 use assent_testkit::{
-    doubles::{chat::ChatDouble, model::ModelReply},
+    doubles::{chat::ChatDouble, mastodon::MastodonDouble, model::ModelReply},
     world::{Person, QUESTION, assert_says},
 };
 use serde_json::json;
@@ -217,4 +217,20 @@ async fn a_turn_calls_no_tool_once_its_member_is_unlinked_or_demoted() {
         ),
         (0, asked)
     );
+}
+
+#[tokio::test]
+async fn a_channels_secret_is_struck_as_soon_as_it_is_stored() {
+    const SECRET: &str = "whsec_aHVzaC1odXNo";
+    const READ: &str = r#"/run status {"service": "api"}"#;
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Member).await;
+    world.infra.state().status = format!("holds {SECRET}");
+    assert_says(&world.say(&ana, READ).await, &[SECRET]);
+
+    let receiver = MastodonDouble::serve(world.store.clock()).await;
+    let url = format!("{}/hook", receiver.url);
+    let settings = [("url", url.as_str()), ("secret", SECRET)];
+    world.add_channel(&world.acme, "webhook", settings).await;
+    assert_says(&world.say(&ana, READ).await, &["holds [secret]"]);
 }
