@@ -2,6 +2,7 @@
 
 mod run_views;
 mod runs;
+mod search;
 mod work;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use assent_core::{
 };
 use assent_store::{Reader, Store, Tx};
 use futures::Stream;
+pub use search::FoundActions;
 use serde_json::Value;
 use tokio::sync::watch;
 

@@ -85,7 +85,7 @@ pub use checks::{
     seconders::{can_be_met, explain_shortage, seconders},
 };
 pub use expiry::ask_new_seconders;
-pub use gate::Gate;
+pub use gate::{FoundActions, Gate};
 pub use jobs::{Resume, RunAction};
 pub use keeper::attachments;
 pub use ledger::{

@@ -5,7 +5,7 @@ use assent_base::text::{one_line, visible};
 use assent_core::tenancy::{Member, Role::Viewer, ToolLimit};
 use assent_gate::{
     Action, ActionId, Call, MAX_REASON_CHARS, Preview, State, Visibility, WorkReport, WorkState,
-    history::{self, ActionQuery},
+    history::ActionQuery,
 };
 use axum::{Json, http::Method};
 use jiff::Timestamp;
@@ -272,7 +272,10 @@ async fn list(
     let org = &member.org;
     let filter = query.read(org, api.store.clock().now())?;
     let before = paging.cursor()?;
-    let found = history::search(&api.store, org.id, &filter, before, paging.limit()?).await?;
+    let found = api
+        .gate
+        .search(org.id, &filter, before, paging.limit()?)
+        .await?;
     let visibility = api.gate.visibility(&member).await?;
     let mut shown = Vec::new();
     for action in &found.actions {

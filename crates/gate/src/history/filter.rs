@@ -1,5 +1,6 @@
 //! Which actions are wanted.
 
+use assent_adapter::Verdict;
 use assent_base::{
     error::{Error, Result},
     text::narrow,
@@ -14,7 +15,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::VariantArray;
 
-use crate::{action::State, rules::firewall};
+use crate::{
+    action::{Action, State},
+    rules::firewall,
+};
 
 const MAX_PATTERN_CHARS: usize = 128;
 
@@ -38,12 +42,12 @@ pub struct ActionQuery {
 /// Which actions are wanted. The default is all.
 #[derive(Clone, Default)]
 pub struct ActionFilter {
-    pub(super) period: Period,
+    pub(crate) period: Period,
     /// This and the approver are [keys](name_key) of names.
     pub(super) requester: Option<String>,
     pub(super) approver: Option<String>,
     tool: Option<String>,
-    pub(super) outcome: Option<State>,
+    pub(crate) outcome: Option<State>,
 }
 
 impl ActionQuery {
@@ -83,6 +87,16 @@ fn read_pattern(typed: &str) -> Result<String> {
 }
 
 impl ActionFilter {
+    /// Whether an action of the ledger has the tool and the people that are wanted.
+    pub(crate) fn fits_request(&self, action: &Action) -> bool {
+        let tools = action.steps.iter().map(|step| step.tool.as_str());
+        let decisions = action.decisions.iter();
+        let approvers = decisions
+            .filter(|decision| decision.verdict == Verdict::Yes)
+            .map(|decision| decision.person.name.as_str());
+        self.fits_tools(tools) && self.fits_people(Some(action.requester_name()), approvers)
+    }
+
     pub(super) fn fits_tools<'a>(&self, mut tools: impl Iterator<Item = &'a str>) -> bool {
         let pattern = self.tool.as_ref();
         pattern.is_none_or(|pattern| tools.any(|tool| firewall::matches(pattern, tool)))

@@ -58,6 +58,7 @@ const KINDS: &[&str] = &[
     "provider",
     "room",
     "routine",
+    "settings",
     "token",
     "tool",
 ];

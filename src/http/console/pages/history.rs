@@ -4,7 +4,7 @@ use assent_base::clock::spell_duration;
 use assent_core::audit::ExportFormat;
 use assent_gate::{
     ToolResult,
-    history::{self, ActionFilter, ActionLog},
+    history::{ActionFilter, ActionLog},
 };
 use axum::{body::Body, http::header, response::IntoResponse};
 
@@ -49,7 +49,11 @@ pub async fn list(request: &PageRequest) -> PageResult {
 async fn found(request: &PageRequest, filter: &ActionFilter) -> ToolResult<Html> {
     let before = request.input.parsed("before")?;
     let org = request.org().id;
-    let found = history::search(request.store(), org, filter, before, PAGE_SIZE).await?;
+    let found = request
+        .console
+        .gate
+        .search(org, filter, before, PAGE_SIZE)
+        .await?;
     let list = match (found.actions.is_empty(), found.next) {
         (true, Some(_)) => empty("Nothing fits so far", "Older goes on searching."),
         (true, None) if filters::are_set(request) => empty(
