@@ -17,6 +17,7 @@ pub mod rooms;
 mod roster;
 pub mod routine_entry;
 pub mod routines;
+mod server_choices;
 pub mod server_plan;
 pub mod servers;
 mod tool_list;

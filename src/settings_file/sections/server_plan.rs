@@ -2,13 +2,10 @@
 //!
 //! A server whose address stays is not asked, so applying a file accepts no tool that has changed.
 
-use std::collections::BTreeSet;
-
 use assent_base::egress::GivenBy;
 use assent_commands::{Draft, TypedTarget};
-use assent_gate::rule_check;
 use assent_mcp::{
-    ListedTool, McpFailure, ServerAddress, ToolChoices, ToolRules, probe,
+    McpFailure, ServerAddress, ToolChoices, ToolRules, probe,
     servers::{self, Server, ServerId},
 };
 use assent_store::Store;
@@ -16,13 +13,14 @@ use url::Url;
 
 use super::{
     context::{Named, Preparation, by_name},
+    server_choices::{choices_of, with_choices},
     tools::{check_timeout, typed_values},
 };
 use crate::{
     admin::servers::Proposal,
     settings_file::{
         fault::{At, Key, Result},
-        format::{Length, NamedValues, SecretText, SecretValue, ServerEntry, Settings},
+        format::{NamedValues, SecretText, SecretValue, ServerEntry, Settings},
         secrets::{Hidden, written_out},
     },
 };
@@ -83,17 +81,6 @@ fn hidden(address: &ServerAddress, marked: &[String]) -> Hidden<ServerEntry> {
         },
     };
     Hidden::new(entry, marked)
-}
-
-fn with_choices(entry: &ServerEntry, choices: &ToolChoices) -> ServerEntry {
-    ServerEntry {
-        only: choices.only.clone(),
-        except: choices.except.clone(),
-        read_only: choices.read_only.iter().cloned().collect(),
-        writes: choices.writes.iter().cloned().collect(),
-        timeout: choices.timeout.map(Length),
-        ..entry.clone()
-    }
 }
 
 pub async fn prepare(preparation: &Preparation<'_>, settings: &Settings) -> Result<Vec<Plan>> {
@@ -260,62 +247,4 @@ fn require_program(entry: &ServerEntry) -> assent_base::error::Result<()> {
         folder: entry.folder.clone().unwrap_or_default().into(),
     };
     draft.check(GivenBy::Operator).map(drop)
-}
-
-/// The entry's choices, with tools named as their server spells them. `listed` is `None` if those
-/// are not known.
-fn choices_of(
-    server: &str,
-    named: &Named<'_, ServerEntry>,
-    listed: Option<&[ListedTool]>,
-    stored: Option<&Server>,
-    warnings: &mut Vec<String>,
-) -> Result<ToolChoices> {
-    let Named { key, entry, .. } = named;
-    let earlier_writes = stored.map(|it| it.choices().writes).unwrap_or_default();
-    let mut read = |list: &str, names: &[String], keeps_unlisted: bool| {
-        let mut found = BTreeSet::new();
-        for (position, typed) in names.iter().enumerate() {
-            let typed = typed.trim();
-            let Some(listed) = listed else {
-                found.insert(typed.to_owned());
-                continue;
-            };
-            if let Some(tool) = find(server, listed, typed) {
-                found.insert(tool.name.clone());
-                continue;
-            }
-            let known: Vec<_> = listed.iter().map(|tool| tool.name.as_str()).collect();
-            let problem = rule_check::of_pattern(typed, &known);
-            if let Some(problem) = problem.filter(|_| !earlier_writes.contains(typed)) {
-                problem.into_warning().at(&key.join(list).item(position))?;
-            }
-            warnings.push(format!("{server} lists no tool named {typed}"));
-            // A read-only mark is trust in a tool as it was seen, so none is kept for a later one.
-            found.extend(keeps_unlisted.then(|| typed.to_owned()));
-        }
-        Result::Ok(found)
-    };
-    let read_only = read("read_only", &entry.read_only, false)?;
-    let writes = read("writes", &entry.writes, true)?;
-    if let Some(both) = read_only.intersection(&writes).next() {
-        return Err(key
-            .join("writes")
-            .fault(format!("{both} is in read_only too")));
-    }
-    Ok(ToolChoices {
-        only: entry.only.clone(),
-        except: entry.except.clone(),
-        read_only,
-        writes,
-        timeout: entry.timeout.map(|length| length.0),
-    })
-}
-
-fn find<'a>(server: &str, listed: &'a [ListedTool], typed: &str) -> Option<&'a ListedTool> {
-    let is_alike = |tool: &&ListedTool| {
-        tool.name.eq_ignore_ascii_case(typed) || tool.full_name(server).eq_ignore_ascii_case(typed)
-    };
-    let exact = listed.iter().find(|tool| tool.name == typed);
-    exact.or_else(|| listed.iter().find(is_alike))
 }
