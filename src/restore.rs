@@ -93,7 +93,7 @@ impl Restore {
         for &org in orgs {
             audit::record(&mut tx, org, Actor::Operator, "backup.restored", json!({})).await?;
             outbox
-                .tell_admins(&mut tx, org, &say::chat::restored().to_string())
+                .tell_admins(&mut tx, org, &say::chat::restored())
                 .await?;
             for action in self.gate.unfinished(&mut tx, org).await? {
                 stopped.void_actions.push(describe_action(&action));

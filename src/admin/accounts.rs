@@ -1,7 +1,7 @@
 //! Linking a chat account to a member. Whoever holds a further account speaks as that member, so
 //! the accounts that the member has are asked first, or are told where the operator vouches for it.
 
-use assent_base::{error::Result, text::one_line};
+use assent_base::{error::Result, language::Localized, text::one_line};
 use assent_core::{
     audit,
     delivery::{Conversation, Outbox, Outgoing},
@@ -30,13 +30,13 @@ pub struct NewAccount {
 }
 
 impl NewAccount {
-    pub(super) fn title(&self) -> String {
+    pub(super) fn title(&self) -> Localized {
         let id = &self.account.id;
         let title = match &self.name {
             Some(name) => say::admin_changes::named_account(name, id, &self.platform),
             None => say::admin_changes::account(id, &self.platform),
         };
-        one_line(&title.to_string())
+        Localized::from_fn(|| one_line(&title.to_string()))
     }
 
     fn prepared(&self, member: &Member) -> Prepared {
@@ -72,7 +72,7 @@ impl NewAccount {
                     .send(
                         tx,
                         &Conversation::direct_with(link.account()),
-                        Outgoing::Receipt(news.to_string()),
+                        Outgoing::Receipt(link.language.show(&news)),
                     )
                     .await?;
             }
@@ -113,7 +113,7 @@ impl LocalWrite for LinkAccount {
             .send(
                 tx,
                 &Conversation::direct_with(new.account),
-                Outgoing::Receipt(welcome.into()),
+                Outgoing::Receipt(member.language().show(welcome)),
             )
             .await?;
         Ok(Done::default())

@@ -1,6 +1,6 @@
 //! The tools with which the gate makes a parked change once it has its YES. No model sees them.
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{delivery::Outbox, say, tenancy::Member};
 use assent_gate::{
     Caller, Done, Effect, LocalWrite, Owner, Permit, Prepare, Prepared, Spec, Tool, ToolResult,
@@ -152,7 +152,7 @@ impl ChangeSettings {
 
     /// The code stays out of the receipt, which also goes to whoever seconded the change.
     async fn send_code(&self, tx: &mut Tx, to: &Member, issued: IssuedCode) -> ToolResult<Done> {
-        let words = format!("{}\n\n{}", issued.instructions(), issued.code);
+        let words = Localized::from_fn(|| format!("{}\n\n{}", issued.instructions(), issued.code));
         self.outbox
             .tell_member(tx, to.org.id, to.id, &words)
             .await?;

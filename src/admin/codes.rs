@@ -1,13 +1,10 @@
 //! Making connect codes, each of which links one chat account to a member.
 
-use assent_base::{
-    clock::spell_duration,
-    error::{Error, Result},
-};
+use assent_base::error::{Error, Result};
 use assent_core::{
     audit,
     catalogue::Phrase,
-    say,
+    say, spell,
     tenancy::{Member, Role, codes, codes::Code, links, name_key},
 };
 use assent_gate::{Preview, seconders};
@@ -35,7 +32,7 @@ impl IssuedCode {
     /// The words that go with the code in chat.
     pub fn instructions(&self) -> Phrase {
         let member = &self.member;
-        let lifetime = spell_duration(codes::LIFETIME);
+        let lifetime = spell::duration(codes::LIFETIME);
         say::admin_changes::hand_over_code(&member.name, &member.org.name, &member.role, &lifetime)
     }
 }

@@ -1,7 +1,10 @@
 //! Changing the firewall, which says which tools an org may call at all.
 
-use assent_base::error::{Error, Result};
-use assent_core::{say, tenancy::Member};
+use assent_base::{
+    error::{Error, Result},
+    language::Localized,
+};
+use assent_core::{say, spell, tenancy::Member};
 use assent_gate::{Preview, ToolSource, firewall, rule_check};
 use assent_store::{Reader, Tx};
 use async_trait::async_trait;
@@ -119,7 +122,7 @@ impl SettingsChange for SetFirewallRule {
 }
 
 /// Every rule, and then what happens to the tools that no rule names.
-fn describe(rules: &[firewall::Rule]) -> String {
+fn describe(rules: &[firewall::Rule]) -> Localized {
     let mut parts = Vec::new();
     for rule in rules {
         parts.push(if rule.allow {
@@ -133,6 +136,5 @@ fn describe(rules: &[firewall::Rule]) -> String {
     } else {
         say::admin_changes::rest_allowed()
     });
-    let parts: Vec<String> = parts.into_iter().map(String::from).collect();
-    parts.join(", ")
+    spell::list(&parts)
 }

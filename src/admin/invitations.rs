@@ -3,15 +3,12 @@
 //! An admin can mention an account of their own, so this waits for a second person wherever a code
 //! that the admin hands over would.
 
-use assent_base::{
-    clock::spell_duration,
-    error::{Error, Result},
-};
+use assent_base::error::{Error, Result};
 use assent_core::{
     audit::{self, Actor},
     catalogue::Phrase,
     delivery::{Conversation, bots},
-    say,
+    say, spell,
     tenancy::{
         Account, Member, OrgId, Role, codes,
         codes::{Code, CodeKind},
@@ -77,11 +74,11 @@ pub async fn renew_code(tx: &mut Tx, account: &Account, org: OrgId) -> Result<Op
 
 /// What the inviter is told of someone who cannot be reached.
 pub fn not_reached(name: &str) -> Phrase {
-    say::people::not_reached(name, &spell_duration(invitations::LIFETIME))
+    say::people::not_reached(name, &spell::duration(invitations::LIFETIME))
 }
 
 fn words_for_invitee(member: &Member, code: &Code) -> Phrase {
-    let lifetime = spell_duration(codes::LIFETIME);
+    let lifetime = spell::duration(codes::LIFETIME);
     say::people::you_are_invited(
         &member.org.name,
         &member.name,
@@ -171,9 +168,10 @@ impl Invitee {
         if !has_account(tx, &member).await? {
             record_in(tx, context.by, &member, account, &self.to.bot_name).await?;
         }
-        let locale = bots::locale(tx, account.bot).await?;
+        let locale = bots::locale(tx, account.bot, member.language()).await?;
         let words = words_for_invitee(&member, &code).text(locale);
-        let if_refused = (asked_in.clone(), not_reached(&member.name).text(locale));
+        let for_inviter = not_reached(&member.name).with_prefix(locale.command_prefix);
+        let if_refused = (asked_in.clone(), member.org.language.show(for_inviter));
         let direct = Conversation::direct_with(account.clone());
         context
             .outbox

@@ -45,7 +45,7 @@ pub async fn ask(
     let org = orgs::get(tx, org).await?;
     require_unlinked(tx, &account.account, org.id).await?;
     let seconders = second_person(tx, org.id).await?;
-    let locale = bots::locale(tx, account.account.bot).await?;
+    let locale = bots::locale(tx, account.account.bot, org.language).await?;
     let declined = say::people::join_declined(&own_name(&account)).text(locale);
     let request = JoinRequest {
         name: TakenNames::read(tx, org.id).await?.free_name_for(&account),
@@ -60,10 +60,9 @@ pub async fn ask(
         prepared: request.prepared(&org),
         via,
     };
-    let by = say::people::asks_to_join().to_string();
     let proposal = Proposal {
         org: org.id,
-        by: &by,
+        by: say::people::asks_to_join().into(),
         words: None,
         steps: vec![change.into()],
         by_model: false,
@@ -172,7 +171,7 @@ impl LocalWrite for LetJoin {
         new.record(tx, &member).await?;
         identity::choose(tx, &new.account, asked_in.group(), org.id).await?;
 
-        let locale = bots::locale(tx, new.account.bot).await?;
+        let locale = bots::locale(tx, new.account.bot, member.language()).await?;
         let welcome = say::chat::connected(&org.name, &member.name, &member.role).text(locale);
         self.outbox
             .send(tx, &asked_in, Outgoing::Receipt(welcome))

@@ -3,7 +3,10 @@
 //! No member can take away an org's last admin. [`audit::members`] checks that under the org's
 //! lock, both for a change of role and for a removal.
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Language,
+};
 use assent_core::{
     audit, say,
     tenancy::{Member, MemberId, Org, OrgId, Role, clean_member_name, invitations, members},
@@ -51,6 +54,20 @@ pub async fn set_role_in(
     role: Role,
 ) -> AdminResult<Outcome<Member>> {
     second_person::submit_in(admin, tx, SetRole { member, role }).await
+}
+
+/// Sets the language of the member who asks. `None` gives them their org's.
+pub async fn set_own_language_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    language: Option<Language>,
+) -> AdminResult<()> {
+    let Some(member) = admin.acting_member() else {
+        return Err(Error::invalid("only a member has a language of their own").into());
+    };
+    let detail = json!({ "member": member.name, "language": language });
+    audit::record(tx, member.org.id, admin.actor(), "member.language", detail).await?;
+    Ok(members::set_language(tx, member, language).await?)
 }
 
 /// Returns a line for each piece of work that waited on the member, and has now ended.

@@ -1,7 +1,7 @@
-//! An org as a whole: its creation, its time zone, freezing it, and its removal.
+//! An org as a whole: its creation, its time zone and language, freezing it, and its removal.
 
 use assent_ai::budget::InstanceCap;
-use assent_base::error::Error;
+use assent_base::{error::Error, language::Language};
 use assent_core::{
     audit,
     audit::Actor,
@@ -23,6 +23,7 @@ pub struct OrgSummary<'a> {
     id: OrgId,
     name: &'a str,
     timezone: Option<&'a str>,
+    language: Language,
     frozen: bool,
 }
 
@@ -32,6 +33,7 @@ impl<'a> From<&'a Org> for OrgSummary<'a> {
             id: org.id,
             name: &org.name,
             timezone: org.timezone.iana_name(),
+            language: org.language,
             frozen: org.frozen,
         }
     }
@@ -63,6 +65,28 @@ pub async fn set_timezone_in(
         ..admin.org.clone()
     };
     orgs::set_timezone(tx, org.id, &org.timezone).await?;
+    let detail = json!(OrgSummary::from(&org));
+    audit::record(tx, org.id, by, "org.changed", detail).await?;
+    Ok(org)
+}
+
+/// Sets the language of the org's cards, and of each member who has chosen none.
+pub async fn set_language(admin: &Admin<'_>, language: Language) -> AdminResult<Org> {
+    let mut tx = admin.store.begin().await?;
+    let org = set_language_in(admin, &mut tx, language).await?;
+    tx.commit().await?;
+    Ok(org)
+}
+
+pub async fn set_language_in(
+    admin: &Admin<'_>,
+    tx: &mut Tx,
+    language: Language,
+) -> AdminResult<Org> {
+    let by = admin.authorize()?;
+    orgs::lock(tx, admin.org.id).await?;
+    orgs::set_language(tx, admin.org.id, language).await?;
+    let org = orgs::get(tx, admin.org.id).await?;
     let detail = json!(OrgSummary::from(&org));
     audit::record(tx, org.id, by, "org.changed", detail).await?;
     Ok(org)

@@ -1,6 +1,9 @@
 //! Setting and removing policies, which say who may call a tool and who else must approve it.
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Localized,
+};
 use assent_core::{
     say,
     tenancy::{Member, Role, members, rooms},
@@ -90,15 +93,17 @@ impl SettingsChange for SetPolicy {
         });
         let rooms = rooms::all(db, org).await?;
         let policies = policy::list(db, org).await?;
-        let preview = Preview::new(say::admin_changes::set_policy(&self.policy.title()))
-            .field(
-                say::admin_changes::label_now(),
-                old.describe(&everyone, &rooms),
-            )
-            .field(
-                say::admin_changes::label_will_be(),
-                rule.describe(&everyone, &rooms),
-            );
+        let preview = Preview::from_fn(|| {
+            Preview::new(say::admin_changes::set_policy(&self.policy.title()))
+                .field(
+                    say::admin_changes::label_now(),
+                    old.describe(&everyone, &rooms),
+                )
+                .field(
+                    say::admin_changes::label_will_be(),
+                    rule.describe(&everyone, &rooms),
+                )
+        });
         Ok(Review {
             preview,
             version: json!(stored),
@@ -134,8 +139,11 @@ async fn require_enough_people(
             return Ok(());
         }
     }
-    let seconders = quorum.of.describe(everyone);
-    let mut why = say::admin_changes::too_few_for_policy(quorum.size, &seconders).to_string();
+    let seconders = Localized::from_fn(|| quorum.of.describe(everyone));
+    let mut why = Localized::new(say::admin_changes::too_few_for_policy(
+        quorum.size,
+        &seconders,
+    ));
     if let Some(anyone) = everyone.first() {
         why = assent_gate::explain_shortage(db, anyone.org.id, None, &[quorum], why).await?;
     }
@@ -164,10 +172,12 @@ impl SettingsChange for RemovePolicy {
             rule: Rule::default(),
             ..self.policy.clone()
         };
-        let preview = Preview::new(say::admin_changes::remove_policy(&title)).field(
-            say::admin_changes::label_now(),
-            old.describe(&everyone, &rooms),
-        );
+        let preview = Preview::from_fn(|| {
+            Preview::new(say::admin_changes::remove_policy(&self.policy.title())).field(
+                say::admin_changes::label_now(),
+                old.describe(&everyone, &rooms),
+            )
+        });
         Ok(Review {
             preview,
             version: json!(old),

@@ -187,9 +187,11 @@ impl SettingsChange for SetRoom {
                 &instructions.unwrap_or_else(|| say::gate::empty_value().into()),
             )
         };
-        let preview = Preview::new(say::rooms::change_room(&old.name))
-            .field(say::admin_changes::label_now(), describe(&old))
-            .field(say::admin_changes::label_will_be(), describe(&new));
+        let preview = Preview::from_fn(|| {
+            Preview::new(say::rooms::change_room(&old.name))
+                .field(say::admin_changes::label_now(), describe(&old))
+                .field(say::admin_changes::label_will_be(), describe(&new))
+        });
         let opens_shared_room = is_shared && old.tools.is_unlimited() && !new.tools.is_unlimited();
         Ok(Review {
             preview,

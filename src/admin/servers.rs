@@ -381,7 +381,7 @@ impl SettingsChange for RuleOnTool {
             && let Actor::Member(member) = context.by
         {
             let name = tool.full_name(&server.name);
-            let news = say::admin_changes::tool_runs_unasked(member, &name).to_string();
+            let news = say::admin_changes::tool_runs_unasked(member, &name);
             context.outbox.tell_admins(tx, org, &news).await?;
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Every write's text passes the org's output guardrail, whoever wrote it.
 
 use assent_ai::{Ai, AiError};
+use assent_base::language::Localized;
 use assent_core::tenancy::OrgId;
 use assent_gate::{ToolError, ToolResult, WriteFilter};
 use async_trait::async_trait;
@@ -11,7 +12,7 @@ pub struct OutputGuardrail(pub Ai);
 
 #[async_trait]
 impl WriteFilter for OutputGuardrail {
-    async fn filter(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>> {
+    async fn filter(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<Localized>> {
         self.0
             .screen_write(org, args)
             .await

@@ -113,5 +113,6 @@ fn describe(member: &Member) -> Value {
         "groups": member.groups,
         "confirmed": member.is_confirmed,
         "timezone": member.zone().iana_name(),
+        "language": member.language(),
     })
 }

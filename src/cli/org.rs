@@ -1,6 +1,7 @@
 //! `assent org`
 
 use anyhow::{Result, ensure};
+use assent_base::language::Language;
 use assent_core::tenancy::{Org, orgs, parse_zone};
 use assent_store::Store;
 use jiff::tz::TimeZone;
@@ -31,6 +32,12 @@ pub enum Command {
         #[arg(value_parser = parse_zone)]
         zone: TimeZone,
     },
+    /// Change the language of what the bot says to an org
+    Language {
+        name: String,
+        /// Such as `en` or `ja`. A member may choose their own with /language
+        language: Language,
+    },
     /// Delete an org, with all that is its own
     Remove {
         name: String,
@@ -46,7 +53,11 @@ impl Command {
             Self::List => {
                 let rows = orgs::all(&mut store).await?.iter().map(describe).collect();
                 let empty = "No orgs yet. `assent org create NAME` makes one.";
-                Ok(Report::table(rows, &["name", "timezone", "frozen"], empty))
+                Ok(Report::table(
+                    rows,
+                    &["name", "timezone", "language", "frozen"],
+                    empty,
+                ))
             }
             Self::Create { name, timezone } => {
                 let mut tx = store.begin().await?;
@@ -63,6 +74,17 @@ impl Command {
                 let org = admin::orgs::set_timezone(&Admin::operator(store, &org), zone).await?;
                 let zone = org.timezone.iana_name().unwrap_or_default();
                 let text = format!("{} is now in {zone}.", org.name);
+                Ok(Report::new(describe(&org), text))
+            }
+            Self::Language { name, language } => {
+                let org = orgs::named(&mut store, &name).await?;
+                let operator = Admin::operator(store, &org);
+                let org = admin::orgs::set_language(&operator, language).await?;
+                let text = format!(
+                    "{}'s language is now {}.",
+                    org.name,
+                    language.english_name()
+                );
                 Ok(Report::new(describe(&org), text))
             }
             Self::Remove { name, yes } => remove(store, removals, &name, yes).await,

@@ -185,20 +185,21 @@ pub async fn ask(
         chat,
         ..Turn::new(caller, turn.conversation, input)
     });
+    let draft_of = |so_far: &str| turn.language.scope(|| draft_of(so_far));
     let showing = services.outbox.show_progress(
         &services.running_bots,
         services.store.clock(),
         turn.conversation,
         turn.reply_token,
         drafts,
-        draft_of,
+        &draft_of,
     );
     let (answer, shown_draft) = tokio::join!(answering, showing);
     let answer = answer?;
     if answer.failure.is_some() {
         services.failures.report(failure);
     }
-    let reply = reply(answer.text, shown_draft);
+    let reply = turn.language.scope(|| reply(answer.text, shown_draft));
     if is_follow_up && reply.is_none() && answer.plan.is_empty() {
         // It was talk between people, which is not kept, and keeps no conversation open.
         return lease.finish(services.store.begin().await?).await;

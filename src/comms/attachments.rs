@@ -6,6 +6,7 @@ use assent_adapter::{Attachment, ErrorKind};
 use assent_agent::Attached;
 use assent_base::{
     error::Result,
+    language::Localized,
     text::{clip, one_line},
 };
 use assent_core::{
@@ -98,9 +99,10 @@ async fn store(
             message: None,
             quoted_from: None,
         })),
-        Err(refusal) if refusal.is_refusal() => {
-            Ok(Err(say::chat::file_not_taken(&shown, &refusal.to_string())))
-        }
+        Err(refusal) if refusal.is_refusal() => Ok(Err(say::chat::file_not_taken(
+            &shown,
+            Localized::new(refusal),
+        ))),
         Err(error) => Err(error),
     }
 }
@@ -152,7 +154,12 @@ pub async fn transcribe(
             }
             // With words beside it, it may only be a file for a tool.
             Err(why) if why.code == ErrorCode::NotConfigured && !text.trim().is_empty() => continue,
-            Err(why) => say::chat::not_transcribed(&file.name, why.message.trim_end_matches('.')),
+            Err(why) => {
+                let reason = why
+                    .words()
+                    .map(|it| it.trim_end_matches(['.', '。']).to_owned());
+                say::chat::not_transcribed(&file.name, reason)
+            }
         };
         notices.push(one_line(&turn.text(notice)));
     }

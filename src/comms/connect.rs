@@ -1,14 +1,11 @@
 //! Connect codes, by which a chat account becomes a member's.
 
 use assent_adapter::{Inbound, Message};
-use assent_base::{
-    clock::spell_duration,
-    error::{Error, Result},
-};
+use assent_base::error::{Error, Result};
 use assent_core::{
     delivery::Outgoing,
     jobs::Lease,
-    say,
+    say, spell,
     tenancy::{
         codes,
         codes::{Code, Redemption},
@@ -109,8 +106,10 @@ async fn redeem(
         platform: bot.platform.clone(),
     };
     let mut tx = services.store.begin().await?;
+    let mut language = turn.language;
     let answer = match codes::redeem(&mut tx, code, account, name, bot.org_id).await? {
         Redemption::Linked(member) => {
+            language = member.language();
             new.record(&mut tx, &member).await?;
             new.announce(&mut tx, &services.outbox, &member).await?;
             services.gate.withdraw(&mut tx, &turn.waiting).await?;
@@ -125,7 +124,7 @@ async fn redeem(
             Err(refusal) => {
                 // Rolling back leaves the code unused.
                 drop(tx);
-                let why = turn.text(say::chat::cannot_link(&refusal.message));
+                let why = turn.text(say::chat::cannot_link(refusal.words()));
                 turn.refuse(why, lease).await?;
                 return Ok(true);
             }
@@ -142,10 +141,10 @@ async fn redeem(
         }
         Redemption::LockedOut => {
             services.failures.report(TurnFailure::Refused);
-            say::chat::too_many_wrong_codes(&spell_duration(codes::LOCKOUT))
+            say::chat::too_many_wrong_codes(&spell::duration(codes::LOCKOUT))
         }
     };
-    let notice = Outgoing::Notice(turn.text(answer));
+    let notice = Outgoing::Notice(turn.text_in(language, answer));
     turn.end(tx, Some(notice), None, lease).await?;
     Ok(true)
 }

@@ -4,7 +4,7 @@
 use assent_adapter::{Content, Message};
 use assent_base::error::Result;
 use assent_core::{
-    delivery::Outgoing,
+    delivery::{Outgoing, languages},
     jobs::Lease,
     say,
     tenancy::{Member, identity},
@@ -59,7 +59,7 @@ pub async fn handle(
             handle_message(&turn, commands, received, message, lease).await
         }
         Content::Press(press) => answers::pressed(&turn, press, received.arrived_at, lease).await,
-        Content::Unreadable(why) => turn.say_text(why.clone(), lease).await,
+        Content::Unreadable(why) => turn.say_text(why_unreadable(&turn, why), lease).await,
         Content::Added => hints::say_metered(&turn, say::chat::welcome_back(), lease).await,
         Content::Chatter | Content::FromBot(_) => Ok(()),
     }
@@ -121,6 +121,17 @@ async fn handle_message(
     }
 }
 
+/// An adapter knows no language, so its English words are looked up in the catalogue.
+fn why_unreadable(turn: &ChatTurn<'_>, english: &str) -> String {
+    let known = [
+        say::chat::only_text_and_files(),
+        say::chat::undecryptable(),
+        say::chat::replied_to_not_fetched(),
+    ];
+    let found = known.into_iter().find(|it| it.to_string() == english);
+    found.map_or_else(|| english.to_owned(), |phrase| turn.text(phrase))
+}
+
 async fn answer_newcomer(
     turn: &ChatTurn<'_>,
     commands: &Commands,
@@ -151,8 +162,10 @@ pub async fn give_up(
     lease: &mut Lease,
 ) -> Result<()> {
     services.failures.report(TurnFailure::SetAside);
+    // What kept failing may be this very look-up.
+    let language = languages::of_reader(&mut &services.store, &received.conversation).await;
+    let receipt = Outgoing::Receipt(language.unwrap_or_default().show(say::chat::gave_up()));
     let mut tx = services.store.begin().await?;
-    let receipt = Outgoing::Receipt(say::chat::gave_up().into());
     services
         .outbox
         .send(&mut tx, &received.conversation, receipt)

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use assent_adapter::{Content, Inbound, Message};
 use assent_base::error::Result;
 use assent_core::{
+    delivery::languages,
     delivery::{Conversation, Outbox, Outgoing},
     jobs::{Job, Queue},
     say,
@@ -69,7 +70,8 @@ pub async fn skip_queued_messages(tx: &mut Tx, queue: &Queue) -> Result<()> {
     let mut told = HashSet::new();
     for ReceivedEvent { conversation, .. } in queue.take_all(tx, None).await? {
         if told.insert(conversation.thread()) {
-            let receipt = Outgoing::Receipt(say::chat::skipped_after_restore().into());
+            let language = languages::of_reader(tx, &conversation).await?;
+            let receipt = Outgoing::Receipt(language.show(say::chat::skipped_after_restore()));
             outbox.send(tx, &conversation, receipt).await?;
         }
     }

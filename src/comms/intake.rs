@@ -7,6 +7,7 @@ use std::time::Duration;
 use assent_adapter::{Content, Inbound};
 use assent_base::{error::Result, metrics};
 use assent_core::{
+    delivery::languages,
     delivery::{Conversation, Outgoing, RunningBot},
     jobs::{Offer, Placement},
     say,
@@ -243,7 +244,8 @@ async fn tell_of_limit(
         return Ok(());
     }
     let reply_token = received.event.reply_token.as_ref();
-    let notice = Outgoing::Notice(phrase.into());
+    let language = languages::of_reader(&mut &services.store, to).await?;
+    let notice = Outgoing::Notice(language.show(phrase));
     let mut tx = services.store.begin().await?;
     services
         .outbox

@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use assent_adapter::{AccountId, AccountInfo, Content, Inbound};
 use assent_base::{
-    clock::spell_duration,
     error::{Error, Result},
     text::clip,
 };
 use assent_core::{
     delivery::Outgoing,
     jobs::Lease,
-    say,
+    say, spell,
     tenancy::{
         Account, Member, OrgId, account_counters, account_counters::Counter, identity, invitations,
         join_rules, join_rules::JoinRule, known_accounts, links, orgs,
@@ -58,7 +57,8 @@ pub async fn admit(turn: &ChatTurn<'_>, event: &Inbound) -> Result<bool> {
             let Member {
                 org, name, role, ..
             } = &member;
-            let welcome = turn.text(say::people::joined_with_workspace(&org.name, name, role));
+            let welcome = say::people::joined_with_workspace(&org.name, name, role);
+            let welcome = turn.text_in(member.language(), welcome);
             let outbox = &turn.services.outbox;
             outbox
                 .send(&mut tx, turn.conversation, Outgoing::Notice(welcome))
@@ -113,7 +113,7 @@ pub async fn answer(
 async fn ask_to_join(turn: &ChatTurn<'_>, event: &Inbound, lease: &mut Lease) -> Result<()> {
     let services = turn.services;
     let account = &turn.conversation.account;
-    let asked_before = say::people::join_asked_before(&spell_duration(join_requests::WAIT));
+    let asked_before = say::people::join_asked_before(&spell::duration(join_requests::WAIT));
     let Some(org) = org_to_ask(turn).await? else {
         return hints::say_metered(turn, say::people::join_where(), lease).await;
     };

@@ -5,11 +5,12 @@ use std::{collections::BTreeSet, sync::Arc};
 use assent_adapter::ReplyToken;
 use assent_base::{
     error::{Error, Result},
+    language::Language,
     metrics,
 };
 use assent_core::{
     catalogue::{Locale, Phrase},
-    delivery::{Conversation, Outgoing, RunningBot},
+    delivery::{Conversation, Outgoing, RunningBot, languages},
     jobs::Lease,
     say,
     tenancy::{Member, identity, identity::Identity, orgs},
@@ -27,6 +28,8 @@ pub struct ChatTurn<'a> {
     pub reply_token: Option<&'a ReplyToken>,
     pub identity: Identity,
     pub waiting: Waiting,
+    /// The language of what is said to the sender.
+    pub language: Language,
     /// The sender's own words, which those who must approve a write are shown.
     pub words: Option<String>,
 }
@@ -58,6 +61,10 @@ impl<'a> ChatTurn<'a> {
         identity
             .members
             .retain(|member| bot.bot.serves(member.org.id));
+        let language = match identity.language() {
+            Some(language) => language,
+            None => languages::of_stranger(&mut reads, conversation).await?,
+        };
         Ok(Self {
             services,
             bot,
@@ -65,6 +72,7 @@ impl<'a> ChatTurn<'a> {
             reply_token,
             identity,
             waiting,
+            language,
             words: None,
         })
     }
@@ -85,12 +93,22 @@ impl<'a> ChatTurn<'a> {
     pub fn locale(&self) -> Locale {
         Locale {
             command_prefix: self.bot.adapter.capabilities().command_prefix,
+            language: self.language,
         }
     }
 
     /// A message, worded for this conversation.
     pub fn text(&self, phrase: Phrase) -> String {
         phrase.text(self.locale())
+    }
+
+    /// The same for a member whose language is not the turn's, because the turn has just changed it
+    /// or has just linked them.
+    pub fn text_in(&self, language: Language, phrase: Phrase) -> String {
+        phrase.text(Locale {
+            language,
+            ..self.locale()
+        })
     }
 
     /// Takes, in one order, the locks of every org that the end of the turn will touch. They must
@@ -148,7 +166,7 @@ impl<'a> ChatTurn<'a> {
         let refusal = match self.services.gate.begin_parking(request).await {
             Ok(parking) => return Ok(Some(parking)),
             Err(Error::Redis(_)) => self.text(say::chat::redis_away()),
-            Err(refusal) if refusal.is_refusal() => refusal.to_string(),
+            Err(refusal) if refusal.is_refusal() => self.language.show(refusal),
             Err(error) => return Err(error),
         };
         self.refuse(refusal, lease).await?;

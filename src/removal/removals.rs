@@ -2,7 +2,7 @@
 
 use std::{borrow::BorrowMut, path::PathBuf, sync::Arc};
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     audit,
     audit::Actor,
@@ -44,7 +44,7 @@ pub(super) struct Removal<'a, T = Tx> {
     thing: Removable,
     /// What goes with it, as a bot's rooms do.
     parts: Vec<Removable>,
-    cause: String,
+    cause: Localized,
     ended: Vec<String>,
 }
 
@@ -106,7 +106,8 @@ impl Removals {
                 && action.state() == State::Running
                 && action.needs_bot(bot.id)
             {
-                let news = say::chat::bot_removed_while_running(&bot.name, &action.summary());
+                let summary = Localized::from_fn(|| action.summary());
+                let news = say::chat::bot_removed_while_running(&bot.name, summary);
                 outbox.tell_member(tx, action.org, requester, &news).await?;
             }
         }
@@ -207,7 +208,7 @@ impl Removals {
         cause: Phrase,
     ) -> Result<Removal<'a, T>> {
         features::require_for_queued_work(&self.store).await?;
-        let cause = cause.to_string();
+        let cause = Localized::new(cause);
         let tx: &mut Tx = transaction.borrow_mut();
         for &org in orgs {
             orgs::lock(tx, org).await?;

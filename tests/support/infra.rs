@@ -152,7 +152,7 @@ impl RemoteWrite for Infra {
         }
         Ok(Done {
             result: json!({ "deployed": service }),
-            note: output,
+            note: output.into(),
             ..Done::default()
         })
     }

@@ -9,8 +9,9 @@ use std::{
 };
 
 use assent_adapter::{
-    Adapter, BotSetup, Content, Envelope, Inbound, MenuCommand, Message, Outbound, Piece, Place,
-    Platform, Profile, Purpose, Result, Sent, Settings, Text, Transport, Webhook,
+    Adapter, BotSetup, Buttons, Content, Envelope, Inbound, MenuCommand, MenuTranslation, Message,
+    Outbound, Piece, Place, Platform, Profile, Purpose, Result, Sent, Settings, Text, Transport,
+    Webhook,
 };
 use tempfile::TempDir;
 use tokio::task::JoinSet;
@@ -29,13 +30,32 @@ fn commands() -> Vec<MenuCommand> {
             name: "help",
             usage: "",
             about: "List the commands".to_owned(),
+            translations: vec![in_japanese("", "コマンドの一覧を表示")],
         },
         MenuCommand {
             name: "connect",
             usage: "CODE",
             about: "Link this chat account".to_owned(),
+            translations: vec![in_japanese("コード", "このアカウントを連携")],
         },
     ]
+}
+
+fn in_japanese(usage: &str, about: &str) -> MenuTranslation {
+    MenuTranslation {
+        language: "ja",
+        usage: usage.to_owned(),
+        about: about.to_owned(),
+    }
+}
+
+/// The English buttons for an action.
+pub(crate) fn buttons_of(action: &str) -> Buttons<'_> {
+    Buttons {
+        action,
+        yes: "Yes",
+        no: "No",
+    }
 }
 
 /// A bot that runs against a double, as the gateway would run it.
@@ -213,7 +233,7 @@ impl<D: Double> Rig<D> {
             self.bot.send(self.envelope(place), message).await?;
         }
         let message = Outbound {
-            buttons,
+            buttons: buttons.map(buttons_of),
             ..Outbound::new(last, purpose)
         };
         self.bot.send(self.envelope(place), message).await
@@ -223,7 +243,7 @@ impl<D: Double> Rig<D> {
     pub async fn answer(&self, event: &Inbound, words: &str, purpose: Purpose) -> Result<Sent> {
         let part = self.bot.render(&Text::Plain(words.to_owned())).remove(0);
         let message = Outbound {
-            buttons: (purpose == Purpose::Prompt).then_some("k7m2p9"),
+            buttons: (purpose == Purpose::Prompt).then_some(buttons_of("k7m2p9")),
             ..Outbound::new(&part, purpose)
         };
         self.bot.send(self.envelope_for(event), message).await

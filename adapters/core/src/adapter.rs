@@ -9,7 +9,7 @@ use crate::{
     error::{Error, Result},
     ids::{AccountId, MessageId, Place, ReplyToken, RoomId, WorkspaceId},
     inbound::{AccountInfo, Attachment, Inbound, Quote},
-    outbound::{BatchItem, Envelope, File, Outbound, Part, Sent, Stream, Text},
+    outbound::{BatchItem, Buttons, Envelope, File, Outbound, Part, Sent, Stream, Text},
     overhearing::ReplyPlace,
 };
 
@@ -76,14 +76,14 @@ pub trait Adapter: Send + Sync {
         Err(Error::unsupported("edit a message"))
     }
 
-    /// Replaces the text of a prompt that still waits, and keeps the buttons of this `action`.
+    /// Replaces the text of a prompt that still waits, and keeps these buttons on it.
     /// Required if [`Capabilities::edit_every`] is set.
     async fn edit_prompt(
         &self,
         _place: &Place,
         _message: &MessageId,
         _part: &Part,
-        _action: &str,
+        _buttons: Buttons<'_>,
     ) -> Result<()> {
         Err(Error::unsupported("edit a message"))
     }

@@ -187,11 +187,11 @@ pub use inbound::{
 };
 pub use network::{AddressGuard, Network};
 pub use outbound::{
-    BatchItem, Button, Envelope, File, OUTPUT_GUTTER, Outbound, Part, Purpose, Sent, Stream, Text,
-    Verdict,
+    BatchItem, Button, Buttons, Envelope, File, OUTPUT_GUTTER, Outbound, Part, Purpose, Sent,
+    Stream, Text, Verdict,
 };
 pub use overhearing::{BotMessage, Overhears, ReplyPlace};
-pub use platform::{BotSetup, MenuCommand, Platform, Profile};
+pub use platform::{BotSetup, MenuCommand, MenuTranslation, Platform, Profile};
 pub use proxies::Proxies;
 pub use question::with_question_as_token;
 pub use settings::{Setting, Settings};

@@ -68,9 +68,8 @@ impl<'a> Envelope<'a> {
 pub struct Outbound<'a> {
     pub part: &'a Part,
     pub purpose: Purpose,
-    /// If set, the message is a prompt that asks to approve the action with this id. Add
-    /// [`Button::both`] to it, where the platform has buttons.
-    pub buttons: Option<&'a str>,
+    /// If set, the message is a prompt. Add [`Buttons::both`] to it, where the platform has buttons.
+    pub buttons: Option<Buttons<'a>>,
 }
 
 impl<'a> Outbound<'a> {
@@ -144,6 +143,28 @@ pub enum Verdict {
     No,
 }
 
+/// The Yes and No buttons of a prompt.
+#[derive(Clone, Copy, Debug)]
+pub struct Buttons<'a> {
+    /// The id of the action that the prompt asks about.
+    pub action: &'a str,
+    /// The text on each button, in the prompt's language.
+    pub yes: &'a str,
+    pub no: &'a str,
+}
+
+impl<'a> Buttons<'a> {
+    /// Each button with its text, Yes first.
+    pub fn both(self) -> [(Button<'a>, &'a str); 2] {
+        let action = self.action;
+        let button = |verdict| Button { verdict, action };
+        [
+            (button(Verdict::Yes), self.yes),
+            (button(Verdict::No), self.no),
+        ]
+    }
+}
+
 /// One button of a prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Button<'a> {
@@ -153,23 +174,18 @@ pub struct Button<'a> {
 }
 
 impl<'a> Button<'a> {
-    /// The Yes and No buttons of a prompt, in that order.
-    pub fn both(action: &'a str) -> [Self; 2] {
-        [Verdict::Yes, Verdict::No].map(|verdict| Self { verdict, action })
-    }
-
-    /// The text on the button.
-    pub fn label(&self) -> &'static str {
+    /// What tells it from the other button, in every language.
+    pub fn name(&self) -> &'static str {
         match self.verdict {
-            Verdict::Yes => "Yes",
-            Verdict::No => "No",
+            Verdict::Yes => "yes",
+            Verdict::No => "no",
         }
     }
 
     /// The payload that the platform sends back on a press, such as `yes a1b2`. It is also valid as
     /// a typed answer, so it suits a button that posts a message for the person.
     pub fn data(&self) -> String {
-        format!("{} {}", self.label().to_lowercase(), self.action)
+        format!("{} {}", self.name(), self.action)
     }
 
     /// Reads a payload that [`Self::data`] made.

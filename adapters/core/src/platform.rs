@@ -100,4 +100,15 @@ pub struct MenuCommand {
     pub usage: &'static str,
     /// What it does, in a few words.
     pub about: String,
+    /// For platforms that show each person a menu in the language of their own client.
+    pub translations: Vec<MenuTranslation>,
+}
+
+/// A [`MenuCommand`]'s words in a language other than English.
+#[derive(Clone, Debug)]
+pub struct MenuTranslation {
+    /// The language's tag, such as `ja`.
+    pub language: &'static str,
+    pub usage: String,
+    pub about: String,
 }

@@ -3,9 +3,9 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use assent_adapter::{
-    AccountId, AccountInfo, Adapter, Attachment, Capabilities, Envelope, ErrorKind, File, Inbound,
-    MenuCommand, MessageId, Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result, RoomId,
-    Sent, Text, Transport, WorkspaceId, markdown, unless_refused,
+    AccountId, AccountInfo, Adapter, Attachment, Buttons, Capabilities, Envelope, ErrorKind, File,
+    Inbound, MenuCommand, MessageId, Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result,
+    RoomId, Sent, Text, Transport, WorkspaceId, markdown, unless_refused,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -84,9 +84,9 @@ impl Adapter for Bot {
         place: &Place,
         message: &MessageId,
         part: &Part,
-        action: &str,
+        buttons: Buttons<'_>,
     ) -> Result<()> {
-        outbound::edit(&self.state.api, place, message, part, Some(action)).await
+        outbound::edit(&self.state.api, place, message, part, Some(buttons)).await
     }
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {

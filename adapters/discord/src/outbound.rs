@@ -2,8 +2,8 @@
 //! embeds, since even an edit that did not would turn pings back on.
 
 use assent_adapter::{
-    Button, Envelope, Error, ErrorKind, File, MenuCommand, MessageId, Outbound, Part, Place,
-    Purpose, Result, Sent, Verdict,
+    Button, Buttons, Envelope, Error, ErrorKind, File, MenuCommand, MessageId, Outbound, Part,
+    Place, Purpose, Result, Sent, Verdict,
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use reqwest::{Method, RequestBuilder, multipart};
@@ -25,6 +25,9 @@ use crate::{
 
 pub const UPLOAD_LIMIT: u64 = 20 << 20;
 const DESCRIPTION_LIMIT: usize = 100;
+/// The languages that Discord has. It would refuse the whole menu for naming another.
+const LOCALES: &str = "bg cs da de el es-419 es-ES fi fr hi hr hu id it ja ko lt nl no pl pt-BR ro \
+                       ru sv-SE th tr uk vi zh-CN zh-TW";
 
 /// Sends one message, in the way that suits what it answers.
 pub async fn send(bot: &BotState, envelope: Envelope<'_>, message: Outbound<'_>) -> Result<Sent> {
@@ -117,7 +120,7 @@ pub async fn edit(
     place: &Place,
     message: &MessageId,
     part: &Part,
-    buttons: Option<&str>,
+    buttons: Option<Buttons<'_>>,
 ) -> Result<()> {
     let route = message_route(place, message)?;
     let body = EditMessage::new()
@@ -193,19 +196,19 @@ fn new_message(key: u128) -> CreateMessage {
         .flags(MessageFlags::SUPPRESS_EMBEDS)
 }
 
-fn button_rows(buttons: Option<&str>) -> Vec<CreateActionRow> {
-    let row = |action| CreateActionRow::Buttons(Button::both(action).map(button_component).into());
+fn button_rows(buttons: Option<Buttons<'_>>) -> Vec<CreateActionRow> {
+    let row = |buttons: Buttons<'_>| {
+        CreateActionRow::Buttons(buttons.both().map(button_component).into())
+    };
     buttons.map(row).into_iter().collect()
 }
 
-fn button_component(button: Button<'_>) -> CreateButton {
+fn button_component((button, label): (Button<'_>, &str)) -> CreateButton {
     let style = match button.verdict {
         Verdict::Yes => ButtonStyle::Success,
         Verdict::No => ButtonStyle::Secondary,
     };
-    CreateButton::new(button.data())
-        .label(button.label())
-        .style(style)
+    CreateButton::new(button.data()).label(label).style(style)
 }
 
 /// Acknowledges a slash command to its sender alone. A public answer would show everyone what was
@@ -223,9 +226,16 @@ pub fn command_received(name: &str) -> CreateInteractionResponse {
 /// chats with it.
 pub fn command(command: &MenuCommand) -> CreateCommand {
     let short = |text: &str| text.chars().take(DESCRIPTION_LIMIT).collect::<String>();
-    let rest = CreateCommandOption::new(CommandOptionType::String, "text", short(command.usage));
-    CreateCommand::new(command.name)
-        .description(short(&command.about))
+    let mut rest =
+        CreateCommandOption::new(CommandOptionType::String, "text", short(command.usage));
+    let mut described = CreateCommand::new(command.name).description(short(&command.about));
+    for words in &command.translations {
+        if LOCALES.split(' ').any(|locale| locale == words.language) {
+            described = described.description_localized(words.language, short(&words.about));
+            rest = rest.description_localized(words.language, short(&words.usage));
+        }
+    }
+    described
         .set_options(if command.usage.is_empty() {
             Vec::new()
         } else {

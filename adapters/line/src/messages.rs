@@ -1,7 +1,7 @@
 //! LINE's message objects: text, a prompt with its buttons, and files.
 
 use assent_adapter::{
-    BatchItem, Button, Envelope, Error, ErrorKind, File, Outbound, Place, Result, Verdict,
+    BatchItem, Button, Buttons, Envelope, Error, ErrorKind, File, Outbound, Place, Result, Verdict,
     markdown::utf16_len,
 };
 use serde_json::{Value, json};
@@ -53,7 +53,7 @@ pub fn write(envelope: Envelope<'_>, items: &[BatchItem<'_>], form: Form) -> Res
 
 fn words(place: &Place, message: Outbound<'_>, form: Form) -> Value {
     let text = &message.part.markup;
-    let Some(buttons) = message.buttons.map(Button::both) else {
+    let Some(buttons) = message.buttons.map(Buttons::both) else {
         return json!({ "type": "text", "text": text });
     };
     if form == Form::Full && utf16_len(text) <= MAX_BUBBLE_UNITS {
@@ -64,13 +64,13 @@ fn words(place: &Place, message: Outbound<'_>, form: Form) -> Value {
 }
 
 /// Unlike quick replies, a bubble's buttons show on desktops too, and outlast the next message.
-fn bubble(place: &Place, text: &str, buttons: [Button<'_>; 2]) -> Value {
-    let buttons = buttons.map(|button| {
+fn bubble(place: &Place, text: &str, buttons: [(Button<'_>, &str); 2]) -> Value {
+    let buttons = buttons.map(|(button, label)| {
         let style = match button.verdict {
             Verdict::Yes => "primary",
             Verdict::No => "secondary",
         };
-        json!({ "type": "button", "style": style, "action": action(place, button) })
+        json!({ "type": "button", "style": style, "action": action(place, (button, label)) })
     });
     json!({
         "type": "flex",
@@ -94,17 +94,17 @@ fn bubble(place: &Place, text: &str, buttons: [Button<'_>; 2]) -> Value {
     })
 }
 
-fn action(place: &Place, button: Button<'_>) -> Value {
+fn action(place: &Place, (button, label): (Button<'_>, &str)) -> Value {
     if is_direct(place) {
         json!({
             "type": "postback",
-            "label": button.label(),
+            "label": label,
             "data": button.data(),
-            "displayText": button.label(),
+            "displayText": label,
         })
     } else {
         // In a group a postback may not say who pressed it, but a message does.
-        json!({ "type": "message", "label": button.label(), "text": button.data() })
+        json!({ "type": "message", "label": label, "text": button.data() })
     }
 }
 

@@ -3,9 +3,9 @@
 use std::{borrow::Borrow, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, File, Inbound, MessageId,
-    Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result, RoomId, Sent, Text, Transport,
-    markdown,
+    AccountId, Adapter, Attachment, BotSetup, Buttons, Capabilities, Envelope, File, Inbound,
+    MessageId, Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result, RoomId, Sent, Text,
+    Transport, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -113,9 +113,9 @@ impl Adapter for Bot {
         place: &Place,
         message: &MessageId,
         part: &Part,
-        action: &str,
+        buttons: Buttons<'_>,
     ) -> Result<()> {
-        outbound::edit(self.client(), place, message, part, Some(action)).await
+        outbound::edit(self.client(), place, message, part, Some(buttons.action)).await
     }
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {

@@ -23,8 +23,8 @@ pub fn send<'a>(
     Box::pin(async move {
         let room = rooms::find(client, envelope.place)?;
         let mut content = dialect::content(message.part, dialect::message_type(message.purpose));
-        if let Some(action) = message.buttons {
-            content[ACTION_FIELD] = json!(action);
+        if let Some(buttons) = message.buttons {
+            content[ACTION_FIELD] = json!(buttons.action);
         }
         let id = post(&room, envelope, content).await?;
         if message.buttons.is_some() {

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{
-    AccountId, AccountInfo, Adapter, Attachment, Capabilities, Envelope, Error, ErrorKind, File,
-    Host, Inbound, MessageId, Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result, RoomId,
-    Sent, Settings, Stream, Text, Transport, Webhook, WorkspaceId, markdown,
+    AccountId, AccountInfo, Adapter, Attachment, Buttons, Capabilities, Envelope, Error, ErrorKind,
+    File, Host, Inbound, MessageId, Outbound, Part, Place, Quote, ReplyPlace, ReplyToken, Result,
+    RoomId, Sent, Settings, Stream, Text, Transport, Webhook, WorkspaceId, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -175,9 +175,9 @@ impl Adapter for Bot {
         place: &Place,
         message: &MessageId,
         part: &Part,
-        action: &str,
+        buttons: Buttons<'_>,
     ) -> Result<()> {
-        outbound::edit(&self.api, place, message, part, Some(action)).await
+        outbound::edit(&self.api, place, message, part, Some(buttons)).await
     }
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {

@@ -2,8 +2,8 @@
 //! section, with a row of buttons if it is a prompt.
 
 use assent_adapter::{
-    Button, Error, ErrorKind, MessageId, Outbound, Part, Place, Result, Sent, Text, Verdict,
-    markdown::escape_html,
+    Button, Buttons, Error, ErrorKind, MessageId, Outbound, Part, Place, Result, Sent, Text,
+    Verdict, markdown::escape_html,
 };
 use linkify::LinkFinder;
 use serde_json::{Value, json};
@@ -45,7 +45,7 @@ pub async fn edit(
     place: &Place,
     message: &MessageId,
     part: &Part,
-    buttons: Option<&str>,
+    buttons: Option<Buttons<'_>>,
 ) -> Result<()> {
     // Only a post can turn unfurling off, so such an answer must go as a new message.
     if stream::was_streamed(message) && has_address(part) {
@@ -78,7 +78,7 @@ async fn write(
     method: &str,
     mut request: Value,
     part: &Part,
-    buttons: Option<&str>,
+    buttons: Option<Buttons<'_>>,
 ) -> Result<Value> {
     let with_buttons = |mut blocks: Vec<Value>| {
         blocks.extend(buttons.map(button_row));
@@ -116,14 +116,14 @@ fn section(part: &Part) -> Value {
     json!(SlackBlock::from(section))
 }
 
-fn button_row(action: &str) -> Value {
-    let row = SlackActionsBlock::new(Button::both(action).map(button_element).into());
+fn button_row(buttons: Buttons<'_>) -> Value {
+    let row = SlackActionsBlock::new(buttons.both().map(button_element).into());
     json!(SlackBlock::from(row))
 }
 
-fn button_element(button: Button<'_>) -> SlackActionBlockElement {
-    SlackBlockButtonElement::new(SlackBlockPlainText::from(button.label()).into())
-        .with_action_id(button.label().to_lowercase().into())
+fn button_element((button, label): (Button<'_>, &str)) -> SlackActionBlockElement {
+    SlackBlockButtonElement::new(SlackBlockPlainText::from(label).into())
+        .with_action_id(button.name().to_owned().into())
         .with_value(button.data())
         .opt_style((button.verdict == Verdict::Yes).then_some(SlackBlockButtonStyle::Primary))
         .into()

@@ -1,11 +1,11 @@
 //! One running Telegram bot, as an [`Adapter`].
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use assent_adapter::{
-    AccountId, Adapter, Attachment, BotSetup, Capabilities, Envelope, Error, ErrorKind, File,
-    MenuCommand, MessageId, MessageOrder, Outbound, Part, Place, ReplyPlace, ReplyToken, Result,
-    RoomId, Sent, Stream, Text, Transport, Webhook, markdown,
+    AccountId, Adapter, Attachment, BotSetup, Buttons, Capabilities, Envelope, Error, ErrorKind,
+    File, MenuCommand, MessageId, MessageOrder, Outbound, Part, Place, ReplyPlace, ReplyToken,
+    Result, RoomId, Sent, Stream, Text, Transport, Webhook, markdown,
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -125,10 +125,10 @@ impl Adapter for Bot {
             Some(secret) => webhook::register(&self.api, self.webhook_url.as_ref(), secret).await?,
             None => polling::register(&self.api).await?,
         }
-        let commands = &self.receiver.parser.commands;
-        let menu = SetMyCommands::new(commands.iter().map(menu_entry));
-        if let Err(error) = self.api.execute(menu).await.map_err(Error::from) {
-            tracing::warn!(%error, "the Telegram command menu was not set");
+        for menu in menus(&self.receiver.parser.commands) {
+            if let Err(error) = self.api.execute(menu).await.map_err(Error::from) {
+                tracing::warn!(%error, "the Telegram command menu was not set");
+            }
         }
         Ok(())
     }
@@ -162,11 +162,11 @@ impl Adapter for Bot {
         place: &Place,
         message: &MessageId,
         part: &Part,
-        action: &str,
+        buttons: Buttons<'_>,
     ) -> Result<()> {
         let to = ChatAddress::of(place)?;
         let message = outbound::message_id(message)?;
-        Ok(outbound::edit(&self.api, to, message, part, Some(action)).await?)
+        Ok(outbound::edit(&self.api, to, message, part, Some(buttons)).await?)
     }
 
     async fn delete(&self, place: &Place, message: &MessageId) -> Result<()> {
@@ -237,12 +237,29 @@ impl Adapter for Bot {
     }
 }
 
-fn menu_entry(command: &MenuCommand) -> BotCommand {
-    match command.usage {
-        "" => BotCommand::new(command.name, &command.about),
-        usage => BotCommand::new(
-            command.name,
-            format!("{}: /{} {usage}", command.about, command.name),
-        ),
+/// The English menu, and one for the clients that are set to each other language.
+fn menus(commands: &[MenuCommand]) -> Vec<SetMyCommands> {
+    let mut english = Vec::new();
+    let mut others: BTreeMap<&str, Vec<BotCommand>> = BTreeMap::new();
+    for command in commands {
+        english.push(menu_entry(command.name, command.usage, &command.about));
+        for words in &command.translations {
+            let entry = menu_entry(command.name, &words.usage, &words.about);
+            others.entry(words.language).or_default().push(entry);
+        }
+    }
+    let mut menus = vec![SetMyCommands::new(english)];
+    for (language, entries) in others {
+        let mut menu = SetMyCommands::new(entries);
+        menu.language_code = Some(language.to_owned());
+        menus.push(menu);
+    }
+    menus
+}
+
+fn menu_entry(name: &str, usage: &str, about: &str) -> BotCommand {
+    match usage {
+        "" => BotCommand::new(name, about),
+        usage => BotCommand::new(name, format!("{about}: /{name} {usage}")),
     }
 }

@@ -3,7 +3,8 @@
 use std::str::FromStr;
 
 use assent_adapter::{
-    Button, Error, ErrorKind, File, MessageId, Outbound, Part, Place, Result, markdown::utf16_len,
+    Button, Buttons, Error, ErrorKind, File, MessageId, Outbound, Part, Place, Result,
+    markdown::utf16_len,
 };
 use serde::Serialize;
 use teloxide_core::{
@@ -80,9 +81,10 @@ pub async fn send(
     with_fallback(part, |body| api.call(request(body))).await
 }
 
-fn keyboard(action: &str) -> types::InlineKeyboardMarkup {
-    let button = |button: Button| InlineKeyboardButton::callback(button.label(), button.data());
-    types::InlineKeyboardMarkup::new([Button::both(action).map(button)])
+fn keyboard(buttons: Buttons<'_>) -> types::InlineKeyboardMarkup {
+    let button =
+        |(button, label): (Button<'_>, &str)| InlineKeyboardButton::callback(label, button.data());
+    types::InlineKeyboardMarkup::new([buttons.both().map(button)])
 }
 
 /// Telegram removes the buttons from a message whose edit names none.
@@ -91,7 +93,7 @@ pub async fn edit(
     to: ChatAddress,
     message: types::MessageId,
     part: &Part,
-    buttons: Option<&str>,
+    buttons: Option<Buttons<'_>>,
 ) -> Result<(), CallError> {
     let request = |body: Body| EditMessageText {
         reply_markup: buttons.map(keyboard),

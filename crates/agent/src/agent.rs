@@ -179,7 +179,7 @@ fn conclude(
     }
     let mut paragraphs = vec![text];
     if is_watched {
-        paragraphs.extend(remarks);
+        paragraphs.extend(remarks.iter().map(|it| turn.locale.language.show(it)));
     }
     let text = paragraphs.join("\n\n").trim().to_owned();
     Ok(Answer {

@@ -2,6 +2,7 @@
 //! not at all.
 
 use assent_ai::{AiError, ToolCall, estimate_tokens};
+use assent_base::language::Localized;
 use assent_core::files;
 use assent_gate::{
     Call, Called, ErrorCode, MAX_STEPS, Mode, Owner, Printed, Step, ToolError, ToolResult,
@@ -176,7 +177,7 @@ impl CallMaker<'_> {
         call: &ToolCall,
         answered: Option<ToolResult<Value>>,
         tokens: usize,
-    ) -> (ToolResult<Called>, Vec<String>) {
+    ) -> (ToolResult<Called>, Vec<Localized>) {
         let mut warnings = Vec::new();
         let outcome = match answered {
             Some(outcome) => outcome.map(Called::Read),
@@ -189,7 +190,11 @@ impl CallMaker<'_> {
     }
 
     /// A tool need not be loaded to be called: what may run is for the gate alone to say.
-    async fn call_gate(&self, call: &ToolCall, warnings: &mut Vec<String>) -> ToolResult<Called> {
+    async fn call_gate(
+        &self,
+        call: &ToolCall,
+        warnings: &mut Vec<Localized>,
+    ) -> ToolResult<Called> {
         let Services { ai, gate, .. } = self.services;
         let caller = self.turn.caller;
         let tool = self.tools.flat.find(&call.name);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use assent_adapter::Quote;
 use assent_ai::as_data;
-use assent_base::text::clip;
+use assent_base::{language::Language, text::clip};
 use assent_core::tenancy::Role;
 use assent_gate::{Caller, Owner};
 use jiff::{Timestamp, tz::TimeZone};
@@ -97,6 +97,13 @@ pub fn situation(caller: &Caller, now: Timestamp, pending: Option<&str>) -> Stri
             text,
             " Read and give times in their own zone: it is {}.",
             time_in(zone)
+        );
+    }
+    if caller.language() != Language::ENGLISH {
+        let language = caller.language().english_name();
+        let _ = write!(
+            text,
+            " Your reader's language is {language}: write in it, unless they write in another."
         );
     }
     if member.role == Role::Viewer {

@@ -4,8 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{MessageId, Quote};
 use assent_ai::{AiError, Usd};
-use assent_base::clock::spell_duration;
-use assent_core::{catalogue::Locale, files::FileId, say};
+use assent_core::{catalogue::Locale, files::FileId, say, spell};
 use assent_gate::{Action, Caller, Step, Tool, ToolError};
 use serde_json::Value;
 use tokio::sync::{mpsc::UnboundedSender, watch};
@@ -166,13 +165,13 @@ impl TurnError {
     /// What the person is told.
     pub fn text(&self, locale: Locale) -> String {
         let phrase = match self {
-            Self::Ai(error) => return error.to_string(),
+            Self::Ai(error) => return locale.language.show(error),
             Self::Disabled => say::agent::disabled(),
             Self::Empty => say::agent::empty_answer(),
             Self::StepLimit(steps) => say::agent::step_limit(*steps),
-            Self::Deadline(limit) => say::agent::deadline(&spell_duration(*limit)),
+            Self::Deadline(limit) => say::agent::deadline(&spell::duration(*limit)),
             Self::TooLarge(context) => say::agent::too_large(*context),
-            Self::NoAccess(reason) => say::agent::no_access(&reason.message),
+            Self::NoAccess(reason) => say::agent::no_access(reason.words()),
             Self::Stopped => say::agent::stopped(),
         };
         phrase.text(locale)

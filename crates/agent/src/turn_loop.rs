@@ -128,8 +128,7 @@ impl<'a> TurnLoop<'a> {
         };
         if reply.tool_calls.is_empty() {
             if cut_off && active.is_replying {
-                self.state
-                    .add_remarks([say::agent::cut_off().text(self.turn.locale)]);
+                self.state.add_remarks([say::agent::cut_off().into()]);
             }
             let plan = Vec::new();
             return Some(FinalReply { text, plan });

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use assent_adapter::Quote;
 use assent_ai::Usd;
+use assent_base::language::Localized;
 use assent_core::files::FileId;
 use assent_gate::Printed;
 use parking_lot::Mutex;
@@ -23,7 +24,7 @@ pub struct TurnState {
     pub cost: Usd,
     pub has_unknown_cost: bool,
     /// Warnings that follow the answer.
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Localized>,
     /// The files that reads asked to have sent with the answer.
     pub files: Vec<FileId>,
     /// The turn's outputs that have pictures.
@@ -34,7 +35,7 @@ pub struct TurnState {
 
 impl TurnState {
     /// Adds those of the remarks that are not there yet.
-    pub fn add_remarks(&mut self, remarks: impl IntoIterator<Item = String>) {
+    pub fn add_remarks(&mut self, remarks: impl IntoIterator<Item = Localized>) {
         for remark in remarks {
             if !self.remarks.contains(&remark) {
                 self.remarks.push(remark);

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use assent_base::language::Localized;
 use assent_core::tenancy::{Member, Org};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
@@ -143,7 +144,7 @@ pub struct Response {
     /// `None` if the model's price is unknown.
     pub cost: Option<Usd>,
     /// What a guardrail that only warns has found, in words for the person.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Localized>,
 }
 
 /// Estimates a text's tokens, erring on the high side: three ASCII characters, or two bytes of any

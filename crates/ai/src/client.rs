@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use assent_base::{config::BudgetConfig, error::Result};
+use assent_base::{config::BudgetConfig, error::Result, language::Localized};
 use assent_core::{
     delivery::Outbox,
     tenancy::{Member, Org, OrgId},
@@ -199,7 +199,7 @@ impl Ai {
 
     /// Applies the output guardrail to the arguments of a tool call that would change something.
     /// Redacts them in place, and returns any warnings.
-    pub async fn screen_write(&self, org: OrgId, args: &mut Value) -> AiResult<Vec<String>> {
+    pub async fn screen_write(&self, org: OrgId, args: &mut Value) -> AiResult<Vec<Localized>> {
         let config = self.config(org).await?;
         let mut warnings = Vec::new();
         config.guardrails.outbound_value(args, &mut warnings)?;
@@ -297,7 +297,7 @@ impl Ai {
                 (None, error) => error,
                 // The caller can still get an answer from this fallback, with a smaller request.
                 (Some(AiError::Provider(first)), AiError::TooLong { message, capacity }) => {
-                    let message = format!("{first} {message}");
+                    let message = Localized::from_fn(|| format!("{first} {message}"));
                     AiError::TooLong { message, capacity }
                 }
                 (Some(first), _) => first,

@@ -1,6 +1,6 @@
 //! The error of a model call.
 
-use assent_base::error::Error;
+use assent_base::{error::Error, language::Localized};
 use assent_core::say;
 
 use crate::chat::Capacity;
@@ -15,28 +15,31 @@ pub enum AiError {
     Off { org: String },
     /// The org's own cap has too little left for the call.
     #[error("{0}")]
-    OrgBudgetExceeded(String),
+    OrgBudgetExceeded(Localized),
     /// The cap on one provider has too little left. Another provider could still answer.
     #[error("{0}")]
-    ProviderBudgetExceeded(String),
+    ProviderBudgetExceeded(Localized),
     /// A guardrail stopped the input or the answer.
     #[error("{0}")]
-    Blocked(String),
+    Blocked(Localized),
     /// A cap applies, and the model's price is not known.
     #[error("{0}")]
-    PriceUnknown(String),
+    PriceUnknown(Localized),
     /// The org's settings cannot serve this request, such as with a model that takes no tools.
     #[error("{0}")]
-    Unsuitable(String),
+    Unsuitable(Localized),
     /// The provider failed, or its breaker is open.
     #[error("{0}")]
-    Provider(String),
+    Provider(Localized),
     /// The provider is working, but refused this particular request.
     #[error("{0}")]
-    Rejected(String),
+    Rejected(Localized),
     /// The request did not fit the model's context. One that is fitted to `capacity` can succeed.
     #[error("{message}")]
-    TooLong { message: String, capacity: Capacity },
+    TooLong {
+        message: Localized,
+        capacity: Capacity,
+    },
     /// The gateway itself failed, for example to reach its database.
     #[error(transparent)]
     Internal(#[from] Error),

@@ -6,7 +6,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assent_base::clock::backoff;
+use assent_base::{clock::backoff, language::Localized};
 use assent_core::say;
 use tracing::{Instrument, Span};
 
@@ -118,7 +118,8 @@ async fn give_up(
     let kind: &'static str = error.kind.into();
     span.record("error.type", kind);
     span.record("otel.status_code", "ERROR");
-    let message = say::ai::no_answer(&provider.name, &endpoint.explain(&error)).to_string();
+    let message =
+        Localized::from_fn(|| say::ai::no_answer(&provider.name, &endpoint.explain(&error)));
     let outcome = match error.kind {
         ProviderErrorKind::Denied
         | ProviderErrorKind::OutOfCredit
@@ -138,7 +139,8 @@ async fn give_up(
         }),
         ProviderErrorKind::NoTools => {
             let lack = say::ai::model_lacks_tools(call.target.model);
-            CallFailure::Unavailable(AiError::Unsuitable(format!("{lack} {message}")))
+            let message = Localized::from_fn(|| format!("{lack} {message}"));
+            CallFailure::Unavailable(AiError::Unsuitable(message))
         }
         ProviderErrorKind::NotFound
         | ProviderErrorKind::BadSchema

@@ -96,16 +96,22 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     }
 }
 
-/// A length of time in its largest whole unit: `15 minutes`, `1 hour`.
+/// A length of time in English, in its largest whole unit: `15 minutes`, `1 hour`.
 pub fn spell_duration(duration: Duration) -> String {
+    let (count, unit) = in_largest_unit(duration);
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+}
+
+/// How many of its largest whole unit a length of time has, and which that is: `day`, `hour`,
+/// `minute` or `second`.
+pub fn in_largest_unit(duration: Duration) -> (u64, &'static str) {
     let seconds = duration.as_secs();
     let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
     let whole = units
         .into_iter()
         .find(|(size, _)| seconds >= *size && seconds.is_multiple_of(*size));
     let (size, unit) = whole.unwrap_or((1, "second"));
-    let count = seconds / size;
-    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+    (seconds / size, unit)
 }
 
 #[cfg(test)]

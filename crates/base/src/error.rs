@@ -1,6 +1,8 @@
 //! The error that the layers below the tools return. Tools return `ToolError`, models
 //! their own, and the command line `anyhow`.
 
+use crate::language::Localized;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation failed. Callers match on the variant, never on its text.
@@ -8,10 +10,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The request cannot be done as asked. The words are for the person who asked.
     #[error("{0}")]
-    Invalid(String),
+    Invalid(Localized),
     /// The thing does not exist, or belongs to another org. The words are for the person who asked.
     #[error("{0}")]
-    NotFound(String),
+    NotFound(Localized),
     #[error("the database failed: {0}")]
     Database(#[from] sqlx::Error),
     #[error("Redis failed: {0}")]
@@ -28,11 +30,11 @@ pub enum Error {
 
 impl Error {
     pub fn invalid(words: impl ToString) -> Self {
-        Self::Invalid(words.to_string())
+        Self::Invalid(Localized::new(words))
     }
 
     pub fn not_found(words: impl ToString) -> Self {
-        Self::NotFound(words.to_string())
+        Self::NotFound(Localized::new(words))
     }
 
     pub fn unreadable(cause: impl ToString) -> Self {

@@ -6,10 +6,13 @@
 //! - An argument is inserted as it is. Nothing in it is read as Fluent.
 //! - A test holds each file against its declarations, and fails on a message that is missing or
 //!   that nothing says.
+//! - Each other language has all its messages in one file of `languages/`, under ids of the form
+//!   `CRATE-FILE-ID`. One that it lacks is said in English.
 
-use std::{fmt, sync::OnceLock};
+use std::fmt;
 
-use fluent_bundle::{FluentArgs, FluentResource, FluentValue, concurrent::FluentBundle};
+use assent_base::language::{Language, Localized, Messages};
+use fluent_bundle::{FluentArgs, FluentValue};
 
 /// The variable that holds the reader's [`Locale::command_prefix`]. Any message may use it without
 /// declaring it.
@@ -21,47 +24,50 @@ pub struct Locale {
     /// What a command starts with where the reader is: `/`, or `!` where the client keeps `/` for
     /// itself.
     pub command_prefix: char,
+    pub language: Language,
 }
 
 impl Default for Locale {
     fn default() -> Self {
         Self {
             command_prefix: '/',
+            language: Language::ENGLISH,
         }
     }
 }
 
-/// The messages of one `.ftl` file. It is parsed when the first of them is said.
+/// The messages of one English `.ftl` file.
 pub struct Catalogue {
-    source: &'static str,
-    bundle: OnceLock<FluentBundle<FluentResource>>,
+    package: &'static str,
+    file: &'static str,
+    english: Messages,
 }
 
 impl Catalogue {
-    pub const fn new(source: &'static str) -> Self {
+    pub const fn new(package: &'static str, file: &'static str, source: &'static str) -> Self {
         Self {
-            source,
-            bundle: OnceLock::new(),
+            package,
+            file,
+            english: Messages::new("en", source),
         }
     }
 
-    fn bundle(&self) -> &FluentBundle<FluentResource> {
-        self.bundle.get_or_init(|| {
-            let english = "en".parse().unwrap_or_default();
-            let mut bundle = FluentBundle::new_concurrent(vec![english]);
-            // The marks that isolate a variable are hidden characters, which a prompt must not
-            // hold.
-            bundle.set_use_isolating(false);
-            // A test has parsed the file, so there is no error to pass over.
-            let resource = FluentResource::try_new(self.source.to_owned())
-                .unwrap_or_else(|(parsed, _)| parsed);
-            bundle.add_resource_overriding(resource);
-            bundle
-        })
+    fn format(&self, id: &str, arguments: &FluentArgs<'_>) -> Option<String> {
+        let language = Language::current();
+        if language != Language::ENGLISH {
+            let package = self.package.trim_start_matches("assent-");
+            let file = self.file.trim_end_matches(".ftl");
+            let translated = language.message(&format!("{package}-{file}-{id}"), arguments);
+            if translated.is_some() {
+                return translated;
+            }
+        }
+        self.english.format(id, arguments)
     }
 }
 
-/// A message with its arguments. It displays in the default [`Locale`].
+/// A message with its arguments. It displays in the [current](Language::current) language, with
+/// commands that start with `/`.
 #[derive(Clone)]
 #[must_use]
 pub struct Phrase {
@@ -88,32 +94,33 @@ impl Phrase {
 
     /// The words for one reader.
     pub fn text(&self, locale: Locale) -> String {
+        locale.language.scope(|| self.render(locale.command_prefix))
+    }
+
+    /// The words in every language, for a reader whose commands start with this.
+    pub fn with_prefix(&self, command_prefix: char) -> Localized {
+        Localized::from_fn(|| self.render(command_prefix))
+    }
+
+    fn render(&self, command_prefix: char) -> String {
         let mut arguments = FluentArgs::new();
-        arguments.set(PREFIX_VARIABLE, locale.command_prefix.to_string());
+        arguments.set(PREFIX_VARIABLE, command_prefix.to_string());
         for (name, argument) in &self.arguments {
             let value = match argument {
                 Argument::Text(text) => FluentValue::from(text.as_str()),
                 Argument::Count(count) => FluentValue::from(*count),
-                Argument::Phrase(phrase) => FluentValue::from(phrase.text(locale)),
+                Argument::Phrase(phrase) => FluentValue::from(phrase.render(command_prefix)),
             };
             arguments.set(*name, value);
         }
-        let bundle = self.catalogue.bundle();
-        let Some(pattern) = bundle
-            .get_message(self.id)
-            .and_then(|message| message.value())
-        else {
-            return self.id.to_owned();
-        };
-        bundle
-            .format_pattern(pattern, Some(&arguments), &mut Vec::new())
-            .into_owned()
+        let words = self.catalogue.format(self.id, &arguments);
+        words.unwrap_or_else(|| self.id.to_owned())
     }
 }
 
 impl fmt::Display for Phrase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text(Locale::default()))
+        f.write_str(&self.render(Locale::default().command_prefix))
     }
 }
 
@@ -129,10 +136,22 @@ impl From<Phrase> for String {
     }
 }
 
+impl From<Phrase> for Localized {
+    fn from(phrase: Phrase) -> Self {
+        Self::new(phrase)
+    }
+}
+
+/// An argument that may itself be in the reader's language, such as a cause or a time: a
+/// [`Phrase`], a [`Localized`], or a string.
+pub trait Words: Into<Argument> {}
+
+impl<T: Into<Argument>> Words for T {}
+
 /// The value of a message's variable.
 #[derive(Clone)]
 pub enum Argument {
-    Text(String),
+    Text(Localized),
     /// A whole number, by which a message may choose its plural form.
     Count(f64),
     Phrase(Phrase),
@@ -140,14 +159,38 @@ pub enum Argument {
 
 impl From<&str> for Argument {
     fn from(text: &str) -> Self {
-        Self::Text(text.to_owned())
+        Self::Text(Localized::from(text))
+    }
+}
+
+impl From<&String> for Argument {
+    fn from(text: &String) -> Self {
+        Self::from(text.as_str())
+    }
+}
+
+impl From<&Localized> for Argument {
+    fn from(text: &Localized) -> Self {
+        Self::Text(text.clone())
+    }
+}
+
+impl From<Localized> for Argument {
+    fn from(text: Localized) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&Phrase> for Argument {
+    fn from(phrase: &Phrase) -> Self {
+        Self::Phrase(phrase.clone())
     }
 }
 
 /// For an id, an amount or a time, each of which has a spelling of its own.
 impl From<&dyn fmt::Display> for Argument {
     fn from(value: &dyn fmt::Display) -> Self {
-        Self::Text(value.to_string())
+        Self::Text(Localized::new(value))
     }
 }
 
@@ -171,7 +214,8 @@ counts!(u32, u64, usize, i64);
 
 /// Declares the messages of one `.ftl` file, each as a function that returns its [`Phrase`].
 ///
-/// A parameter is a `&str`, a whole number, a `&dyn Display` or another `Phrase`.
+/// A parameter is a `&str`, a whole number, a `&dyn Display`, another `Phrase`, or `impl Words`.
+/// A `&str` is the same in every language.
 #[macro_export]
 macro_rules! messages {
     (
@@ -179,6 +223,8 @@ macro_rules! messages {
         $(fn $id:ident($($variable:ident: $type:ty),* $(,)?);)+
     ) => {
         static CATALOGUE: $crate::catalogue::Catalogue = $crate::catalogue::Catalogue::new(
+            env!("CARGO_PKG_NAME"),
+            $file,
             include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/catalogue/en/", $file)),
         );
 
@@ -194,6 +240,8 @@ mod tests {
     use super::*;
 
     static SAMPLE: Catalogue = Catalogue::new(
+        "assent-core",
+        "sample.ftl",
         "waits = { $name } waits for { $count ->\n [one] one answer\n *[other] { $count } \
          answers\n}. { $hint }\nhint = Send { $prefix }pending.\n",
     );
@@ -219,6 +267,7 @@ mod tests {
         );
         let on_slack = Locale {
             command_prefix: '!',
+            ..Locale::default()
         };
         assert_eq!(
             waits("ana", 1200).text(on_slack),

@@ -10,5 +10,6 @@ pub mod delivery;
 pub mod files;
 pub mod jobs;
 pub mod say;
+pub mod spell;
 pub mod tenancy;
 pub mod time;

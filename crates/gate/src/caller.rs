@@ -1,6 +1,7 @@
 //! Who calls a tool, and by which way in.
 
 use assent_adapter::RoomId;
+use assent_base::language::Language;
 use assent_core::{
     delivery::{Conversation, ThreadId},
     files::Access,
@@ -105,6 +106,17 @@ impl Caller {
 
     pub fn conversation(&self) -> Option<&Conversation> {
         self.mode.conversation()
+    }
+
+    /// The language of whoever reads what comes of the call. The console and other agents read
+    /// English.
+    pub fn language(&self) -> Language {
+        match &self.mode {
+            Mode::Comms(_) | Mode::ConnectCode => self.member.language(),
+            Mode::Routine(conversation) => conversation.language_for(&self.member),
+            Mode::Headless => self.member.org.language,
+            Mode::User(_) | Mode::Mcp(_) => Language::ENGLISH,
+        }
     }
 
     /// The org's library, the files that are private to this thread, and in a group those that

@@ -2,7 +2,7 @@
 //! have since become able to second it, and its expiry.
 
 use assent_adapter::ReplyToken;
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Language};
 use assent_core::tenancy::{OrgId, orgs};
 use assent_store::{Store, Tx};
 
@@ -72,6 +72,26 @@ pub async fn remind_requester(
     let event = Event::AskAgain(ReminderKind::AfterReply);
     let trigger = Trigger::GATEWAY.in_thread(&waiting.thread, reply_token);
     transitions.apply(tx, &mut action, event, trigger).await
+}
+
+/// Sets the language of the reminders and receipts of an org's requests that wait in a direct chat.
+pub async fn set_language(
+    tx: &mut Tx,
+    waiting: &Waiting,
+    org: OrgId,
+    language: Language,
+) -> Result<()> {
+    for seen in waiting.actions.iter().filter(|action| action.org == org) {
+        let mut action = actions::lock(tx, seen).await?;
+        if action.state().is_waiting()
+            && let Some(ask) = action.ask_in_mut(&waiting.thread)
+            && ask.conversation.direct
+        {
+            ask.language = language;
+            actions::save(tx, &mut action).await?;
+        }
+    }
+    Ok(())
 }
 
 async fn expire_or_remind(store: &Store, transitions: &Transitions, seen: &Action) -> Result<()> {

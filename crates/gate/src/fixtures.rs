@@ -1,5 +1,6 @@
 //! People for this crate's unit tests.
 
+use assent_base::language::Language;
 use assent_core::tenancy::{Member, Org, Role};
 use jiff::tz::TimeZone;
 
@@ -11,11 +12,13 @@ pub fn member(name: &str, role: Role) -> Member {
             id: "k7mq2xw9ab".parse().unwrap(),
             name: "acme".to_owned(),
             timezone: TimeZone::UTC,
+            language: Language::ENGLISH,
             frozen: false,
         },
         name: name.to_owned(),
         role,
         timezone: None,
+        chosen_language: None,
         groups: Vec::new(),
         is_confirmed: true,
     }

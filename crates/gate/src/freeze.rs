@@ -31,7 +31,7 @@ pub async fn set(
         } else {
             say::gate_rules::already_unfrozen(&org.name)
         };
-        return Err(Error::invalid(why.to_string()));
+        return Err(Error::invalid(why));
     }
     standing::end_in_org(tx, org.id).await?;
     let news = if frozen {

@@ -8,7 +8,11 @@ mod work;
 use std::sync::Arc;
 
 use assent_adapter::{AccountId, MessageId, Place, ReplyToken, Verdict};
-use assent_base::{config::GateConfig, error::Result};
+use assent_base::{
+    config::GateConfig,
+    error::Result,
+    language::{Language, Localized},
+};
 use assent_core::{
     audit::Actor,
     delivery::{Conversation, Outbox, ThreadId, sent_prompts::PromptLost},
@@ -368,6 +372,17 @@ impl Gate {
         expiry::remind_requester(&self.transitions, tx, waiting, reply_token).await
     }
 
+    /// Has what waits for a person in their direct chat go on in this language.
+    pub async fn set_language(
+        &self,
+        tx: &mut Tx,
+        waiting: &Waiting,
+        org: OrgId,
+        language: Language,
+    ) -> Result<()> {
+        expiry::set_language(tx, waiting, org, language).await
+    }
+
     // Stopping and cancelling: `ledger/stop_marks.rs` and `cancellation.rs`.
 
     /// The actions that this account's members asked for, and that wait or run.
@@ -416,7 +431,7 @@ impl Gate {
         tx: &mut Tx,
         seen: &Action,
         by: Actor<'_>,
-        cause: &str,
+        cause: &Localized,
     ) -> Result<()> {
         let event = Event::Blocked { cause };
         self.cancellation

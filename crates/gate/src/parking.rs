@@ -6,13 +6,13 @@ use std::time::Duration;
 use assent_adapter::{ReplyToken, Verdict};
 use assent_base::{
     error::{Error, Result},
+    language::Localized,
     text::clip,
 };
 use assent_core::{
     audit::Actor,
-    say,
+    say, spell,
     tenancy::{Member, OrgId, links, orgs},
-    time::when::local_time,
 };
 use assent_store::{Reader, Store, Tx};
 use jiff::Timestamp;
@@ -119,9 +119,7 @@ impl Parker {
             caller, steps, via, ..
         } = request;
         if !(1..=MAX_STEPS).contains(&steps.len()) {
-            return Err(Error::invalid(
-                say::gate_rules::too_many_steps(MAX_STEPS).to_string(),
-            ));
+            return Err(Error::invalid(say::gate_rules::too_many_steps(MAX_STEPS)));
         }
         let clock = self.store.clock();
         let now = clock.now();
@@ -332,7 +330,7 @@ impl Parker {
         reply_token: Option<&ReplyToken>,
     ) -> Result<()> {
         action.standing = Some(StandingNote::Used {
-            until: local_time(covered.by.expires_at, covered.member.zone()),
+            until: spell::instant(covered.by.expires_at, covered.member.zone()).into(),
             request: covered.by.action_id.to_string(),
         });
         let via = action.via.clone();
@@ -355,7 +353,7 @@ async fn repeat_warnings(
     org: OrgId,
     steps: &[Step],
     now: Timestamp,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Localized>> {
     let mut warnings = Vec::new();
     for (number, step) in (1..).zip(steps) {
         if let Some(ran_at) = recent_runs::last_run(db, org, step).await? {

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use assent_base::text::{clip, one_line, visible};
+use assent_base::{
+    language::{Language, Localized},
+    text::{clip, one_line, visible},
+};
 use assent_core::say;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,11 +20,11 @@ const MAX_LISTED_SCALARS: usize = 100;
 const GUTTER: &str = "│ ";
 
 /// What a write will do: a headline and labelled values. Its text may come from anyone, and is made
-/// safe when it is shown.
+/// safe when it is shown. It is kept in every language, since whoever seconds may read another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preview {
     /// A sentence in the imperative, without a full stop: `Schedule a post on Feed`.
-    pub headline: String,
+    pub headline: Localized,
     /// Every value that matters, the main ones first.
     pub fields: Vec<Field>,
 }
@@ -29,23 +32,45 @@ pub struct Preview {
 /// One labelled value of a [`Preview`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Field {
-    pub label: String,
-    pub value: String,
+    pub label: Localized,
+    pub value: Localized,
 }
 
 impl Preview {
     pub fn new(headline: impl ToString) -> Self {
         Self {
-            headline: headline.to_string(),
+            headline: Localized::new(headline),
             fields: Vec::new(),
         }
+    }
+
+    /// Calls `make` in the scope of each language, for a preview whose text is put together from
+    /// strings. It must give the same fields in each.
+    pub fn from_fn(make: impl Fn() -> Self) -> Self {
+        let mut preview = Language::ENGLISH.scope(&make);
+        let others: Vec<(Language, Self)> = Language::others()
+            .map(|language| (language, language.scope(&make)))
+            .filter(|(_, other)| other.fields.len() == preview.fields.len())
+            .collect();
+        let english = preview.clone();
+        let current = || {
+            let language = Language::current();
+            let found = others.iter().find(|(it, _)| *it == language);
+            found.map_or(&english, |(_, other)| other)
+        };
+        preview.headline = Localized::from_fn(|| current().headline.as_str());
+        for (position, field) in preview.fields.iter_mut().enumerate() {
+            field.label = Localized::from_fn(|| current().fields[position].label.as_str());
+            field.value = Localized::from_fn(|| current().fields[position].value.as_str());
+        }
+        preview
     }
 
     #[must_use]
     pub fn field(mut self, label: impl ToString, value: impl ToString) -> Self {
         self.fields.push(Field {
-            label: label.to_string(),
-            value: value.to_string(),
+            label: Localized::new(label),
+            value: Localized::new(value),
         });
         self
     }

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     delivery::{Conversation, sent_prompts::PromptId},
     say,
@@ -26,7 +26,7 @@ use crate::{
 pub struct Proposal<'a> {
     pub org: OrgId,
     /// Who proposes it, as the start of a sentence: `The routine triage`. It must be safe to show.
-    pub by: &'a str,
+    pub by: Localized,
     /// The proposer's own words, which are shown as a quote.
     pub words: Option<&'a str>,
     pub steps: Vec<Step>,
@@ -73,6 +73,7 @@ impl Proposal<'_> {
         let clock = tx.store().clock().clone();
         let mut action =
             Action::without_requester(self.org, self.via, self.steps, &clock, self.wait);
+        action.language = orgs::get(tx, self.org).await?.language;
         action.by_model = self.by_model;
         action.words = self.words.and_then(quotable);
         action.quorums.extend(self.seconders.map(|of| Quorum {
@@ -93,7 +94,7 @@ impl Proposal<'_> {
             }
         }
         action.proposed = Some(Proposed {
-            by: self.by.to_owned(),
+            by: self.by,
             open_to: self.open_to,
             kind,
             tell: self.tell,

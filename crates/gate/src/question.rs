@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use assent_adapter::{Place, Verdict};
-use assent_base::{clock::spell_duration, error::Result};
+use assent_base::{clock::spell_duration, error::Result, language::Localized};
 use assent_core::{
     audit::{self, Actor},
     delivery::{Conversation, Outbox, Outgoing},
@@ -101,12 +101,12 @@ impl ScriptMessage<'_> {
         }
         let asker = self.asker();
         let args = QuestionArgs {
-            asker: asker.clone(),
+            asker: asker.english().to_owned(),
             question: text.clone(),
         };
         let proposal = Proposal {
             org: self.org.id,
-            by: &asker,
+            by: asker,
             words: None,
             steps: vec![Step::new(TOOL, args.prepared())],
             by_model: false,
@@ -142,12 +142,12 @@ impl ScriptMessage<'_> {
         let notice = say::gate_cards::notice(&self.asker(), &quote(&text));
         let mut tx = store.begin().await?;
         audit::record(&mut tx, self.org.id, by, "notice.sent", detail).await?;
-        let message = Outgoing::Receipt(notice.into());
+        let message = Outgoing::Receipt(self.org.language.show(notice));
         outbox.send(&mut tx, &room, message).await?;
         Ok(tx.commit_durably().await?)
     }
 
-    fn asker(&self) -> String {
+    fn asker(&self) -> Localized {
         match self.member {
             Some(member) => say::gate_cards::members_script(&member.name).into(),
             None => say::gate_cards::operators_script().into(),

@@ -4,6 +4,7 @@ mod cost;
 mod strings;
 
 use assent_base::{json, json::MAX_DEPTH, text::clip};
+use assent_core::say;
 use cost::Listing;
 use jsonschema::ValidationError;
 use serde_json::Value;
@@ -39,8 +40,8 @@ impl Validator {
         } else {
             self.faults(schema, args)
         };
-        Err(ToolError::invalid(format!(
-            "the arguments do not fit {tool}: {faults}"
+        Err(ToolError::invalid(say::gate_rules::arguments_do_not_fit(
+            tool, &faults,
         )))
     }
 

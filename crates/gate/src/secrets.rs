@@ -125,16 +125,16 @@ impl Secrets {
         let done = outcome.map_err(|error| self.redact_error(org, error))?;
         Ok(Done {
             result: self.redact_value(org, done.result),
-            note: self.redact(org, done.note),
+            note: done.note.map(|note| self.redact(org, note)),
             ..done
         })
     }
 
     fn redact_error(&self, org: OrgId, error: ToolError) -> ToolError {
-        ToolError {
-            message: self.redact(org, error.message),
-            ..error
-        }
+        let words = error.words().map(|words| self.redact(org, words));
+        let mut redacted = ToolError::new(error.code, words);
+        redacted.output = error.output;
+        redacted
     }
 
     fn redact_value(&self, org: OrgId, value: Value) -> Value {

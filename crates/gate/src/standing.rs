@@ -7,10 +7,8 @@
 
 use std::{iter::once, time::Duration};
 
-use assent_base::{clock::spell_duration, error::Result};
-use assent_core::{
-    catalogue::Phrase, delivery::Conversation, say, tenancy::Member, time::when::local_time,
-};
+use assent_base::error::Result;
+use assent_core::{catalogue::Phrase, delivery::Conversation, say, spell, tenancy::Member};
 use assent_store::{Store, Tx};
 
 use crate::{
@@ -37,7 +35,7 @@ pub fn objection(
     match longest_allowed(rules, &action.steps) {
         None => Some(say::gate_cards::standing_not_allowed()),
         Some(limit) if wanted > limit => {
-            Some(say::gate_cards::standing_too_long(&spell_duration(limit)))
+            Some(say::gate_cards::standing_too_long(&spell::duration(limit)))
         }
         Some(_) => None,
     }
@@ -62,7 +60,7 @@ pub async fn grant(
         granted_at: now,
         expires_at: now + lasting,
     };
-    let until = local_time(yes.expires_at, member.zone());
+    let until = spell::instant(yes.expires_at, member.zone()).into();
     action.standing = Some(StandingNote::Granted { until });
     standing::insert(tx, member, here, &yes).await
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use assent_base::clock::{parse_duration, spell_duration};
-use assent_core::say;
+use assent_base::clock::parse_duration;
+use assent_core::{say, spell};
 
 use crate::{
     tool::Tool,
@@ -42,5 +42,5 @@ pub fn of_write(tool: &Tool) -> Duration {
 
 /// The error of a call that took longer than `limit`.
 pub fn exceeded(code: ErrorCode, limit: Duration) -> ToolError {
-    ToolError::new(code, say::runs::timed_out(&spell_duration(limit)))
+    ToolError::new(code, say::runs::timed_out(spell::duration(limit)))
 }

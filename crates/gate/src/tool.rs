@@ -2,7 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Localized,
+};
 use assent_core::{say, tenancy::OrgId};
 use assent_store::Tx;
 use async_trait::async_trait;
@@ -343,7 +346,7 @@ pub struct Done {
     /// For the model or the client.
     pub result: Value,
     /// For the receipt, beside the action's main values: a new id, a link. May be empty.
-    pub note: String,
+    pub note: Localized,
     /// The calls that reverse it, for `/undo`.
     pub undo: Vec<Call>,
 }

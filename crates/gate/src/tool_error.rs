@@ -1,6 +1,8 @@
 //! The one error type of tools and of the gate's checks.
 
-use assent_base::error::Error;
+use std::fmt;
+
+use assent_base::{error::Error, language::Localized};
 use assent_core::say;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,12 +12,15 @@ use crate::output::Printed;
 pub type ToolResult<T> = Result<T, ToolError>;
 
 /// Why a call was refused or failed, worded so that a person can read it and a model can correct
-/// itself.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-#[error("{message}")]
+/// itself. It displays in the current language.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolError {
     pub code: ErrorCode,
+    /// In English, for a model or a client.
     pub message: String,
+    /// The same in every language. It is not stored.
+    #[serde(skip)]
+    localized: Option<Box<Localized>>,
     /// What a read printed before it failed. The gate fills this in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<Box<Printed>>,
@@ -41,10 +46,20 @@ pub enum ErrorCode {
 
 impl ToolError {
     pub fn new(code: ErrorCode, message: impl ToString) -> Self {
+        let words = Localized::new(message);
         Self {
             code,
-            message: message.to_string(),
+            message: words.english().to_owned(),
+            localized: Some(Box::new(words)),
             output: None,
+        }
+    }
+
+    /// Its message, for a person.
+    pub fn words(&self) -> Localized {
+        match self.localized.as_deref() {
+            Some(words) if words.english() == self.message => words.clone(),
+            _ => Localized::from(self.message.as_str()),
         }
     }
 
@@ -77,6 +92,14 @@ impl ToolError {
         json!({ "error": self })
     }
 }
+
+impl fmt::Display for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.words())
+    }
+}
+
+impl std::error::Error for ToolError {}
 
 impl From<Error> for ToolError {
     fn from(error: Error) -> Self {

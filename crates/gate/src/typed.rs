@@ -32,7 +32,7 @@
 
 use std::marker::PhantomData;
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_store::{Reader, Store, Tx};
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -109,7 +109,7 @@ pub trait Change: Sized + Send + 'static {
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Self::Args)
     -> ToolResult<Self>;
 
-    /// What the person is asked to approve.
+    /// What the person is asked to approve. It is called once for each language.
     fn preview(&self, caller: &Caller) -> Preview;
 
     /// The state of what it acts on. If that differs when the YES comes, nothing is applied.
@@ -139,7 +139,7 @@ impl Done {
     /// Adds words for the receipt, such as a new id or a link.
     #[must_use]
     pub fn with_note(mut self, note: impl ToString) -> Self {
-        self.note = note.to_string();
+        self.note = Localized::new(note);
         self
     }
 
@@ -189,7 +189,7 @@ impl<C: Change> Prepare for TypedWrite<C> {
         let change = C::plan(&mut &self.store, caller, &mut args).await?;
         Ok(Prepared {
             args: to_json(&args)?,
-            preview: change.preview(caller),
+            preview: Preview::from_fn(|| change.preview(caller)),
             version: change.version(),
             undoable: change.undoable(),
         })

@@ -2,7 +2,10 @@
 //! `BYTEA`.
 
 use assent_adapter::{AccountId, MessageId, RoomId, WorkspaceId};
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Language,
+};
 use jiff::{Timestamp, tz::TimeZone};
 use serde::{Serialize, de::DeserializeOwned};
 use sqlx::{Arguments, Decode, Encode, Postgres, Sqlite, Type};
@@ -149,6 +152,11 @@ stored_as! {
     TimeZone, String,
     |zone| zone.iana_name().unwrap_or("UTC").to_owned(),
     |raw| Self::get(&raw).map_err(Error::unreadable)
+}
+stored_as! {
+    Language, String,
+    |language| language.tag().to_owned(),
+    |raw| Ok(Self::stored(&raw))
 }
 
 impl ToSql for str {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use assent_adapter::Verdict;
+use assent_base::language::Localized;
 use assent_core::{audit::Actor, delivery::Conversation, jobs::Queue, say};
 use assent_gate::{Action, Gate, ParsedAnswer, State};
 use assent_store::Store;
@@ -169,7 +170,7 @@ impl<'a> Script<'a> {
     /// Returns whether anything was cancelled.
     async fn cancel_unconfirmed(&mut self) -> Result<bool> {
         let Gateway { store, gate, .. } = self.gateway;
-        let cause = say::chat::input_ended().to_string();
+        let cause = Localized::new(say::chat::input_ended());
         let mut has_cancelled = false;
         for action in &mut self.actions {
             if action.state() == State::Parked && action.came_from(&self.conversation) {

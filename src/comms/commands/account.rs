@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use assent_agent::history;
-use assent_base::{clock::spell_duration, error::Result};
+use assent_base::error::Result;
 use assent_core::{
-    audit, say,
+    audit,
+    catalogue::Phrase,
+    say, spell,
     tenancy::{Role, identity, links, members, name_key, orgs, parse_zone, sign_in},
 };
-use assent_gate::{local_time, pack::CommandResponse};
+use assent_gate::pack::CommandResponse;
 use assent_store::Tx;
 use jiff::tz::TimeZone;
 use serde_json::json;
@@ -37,7 +39,7 @@ pub async fn login(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let base_url = &context.turn.services.base_url;
     let mut tx = context.store.begin().await?;
     let (link, _) = sign_in::link(&mut tx, base_url, &who, Some(account)).await?;
-    let lifetime = spell_duration(sign_in::LINK_LIFETIME);
+    let lifetime = spell::duration(sign_in::LINK_LIFETIME);
     Ok(context.commit(
         tx,
         say::commands::sign_in_link(&member.org.name, &lifetime, &link),
@@ -116,7 +118,10 @@ fn show_org(context: &BuiltInContext<'_>) -> CommandResponse {
         return context.say(say::commands::speaking_in(current));
     }
     let orgs: Vec<_> = identity.members.iter().map(|it| &*it.org.name).collect();
-    context.say(say::commands::speaking_in_one_of(current, &orgs.join(", ")))
+    context.say(say::commands::speaking_in_one_of(
+        current,
+        spell::list(&orgs),
+    ))
 }
 
 async fn switch_org(context: &BuiltInContext<'_>, wanted: &str) -> Result<CommandResponse> {
@@ -169,6 +174,6 @@ async fn begin_by_cancelling_request(context: &BuiltInContext<'_>) -> Result<Tx>
     Ok(tx)
 }
 
-fn time_in(context: &BuiltInContext<'_>, zone: &TimeZone) -> String {
-    local_time(context.store.clock().now(), zone)
+fn time_in(context: &BuiltInContext<'_>, zone: &TimeZone) -> Phrase {
+    spell::instant(context.store.clock().now(), zone)
 }

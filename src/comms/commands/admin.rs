@@ -4,7 +4,7 @@ use assent_base::{error::Result, text::one_line};
 use assent_core::{
     catalogue::Phrase,
     delivery::bots,
-    say,
+    say, spell,
     tenancy::{invitations, links, members},
 };
 use assent_gate::pack::CommandResponse;
@@ -49,17 +49,14 @@ pub async fn members(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
                 None => say::commands::not_connected(),
             }));
         }
-        let mut rights = vec![member.role.to_string()];
+        let mut rights = vec![context.text(say::tenancy::role(&member.role))];
         rights.extend(member.groups.iter().map(|group| format!("@{group}")));
         if !member.is_confirmed {
             rights.push(context.text(say::people::unconfirmed()));
         }
-        lines.push(format!(
-            "• {} ({}): {}",
-            member.name,
-            rights.join(", "),
-            accounts.join(", ")
-        ));
+        let rights = spell::list(&rights);
+        let accounts = spell::list(&accounts);
+        lines.push(context.write(|| format!("• {} ({rights}): {accounts}", member.name)));
     }
     Ok(CommandResponse::Say(lines.join("\n")))
 }

@@ -38,7 +38,9 @@ pub async fn spend(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     );
     let mut lines = vec![context.text(summary)];
     for cap in budget::status(context.store, org).await? {
-        lines.push(context.text(say::commands::budget_used(&cap.name(), &cap.progress())));
+        lines.push(
+            context.write(|| say::commands::budget_used(&cap.name(), &cap.progress()).into()),
+        );
     }
     // Who spent what is for admins, where nobody else can read it.
     if member.role == Role::Admin && context.turn.conversation.direct && !by_member.is_empty() {
@@ -62,7 +64,7 @@ fn largest(context: &BuiltInContext<'_>, rows: &[Spend], column: Column) -> Vec<
             "" => context.text(say::commands::no_member()),
             label => label.to_owned(),
         };
-        format!("• {label}: {}", row.total())
+        context.write(|| format!("• {label}: {}", row.total()))
     };
     rows.iter().take(MAX_LISTED).map(line).collect()
 }

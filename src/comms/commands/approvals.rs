@@ -2,9 +2,9 @@
 
 use std::{future::ready, pin::pin};
 
-use assent_base::error::Result;
-use assent_core::say;
-use assent_gate::{Action, State, local_time, pack::CommandResponse};
+use assent_base::{error::Result, language::Localized};
+use assent_core::{say, spell};
+use assent_gate::{Action, State, pack::CommandResponse};
 use futures::TryStreamExt;
 
 use super::context::BuiltInContext;
@@ -36,7 +36,7 @@ pub async fn pending(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
         paragraphs.extend(for_others.iter().map(|it| describe_waiting(context, it)));
     }
     for yes in gate.standing(context.member(), here).await? {
-        let until = local_time(yes.expires_at, context.member().zone());
+        let until = spell::instant(yes.expires_at, context.member().zone());
         paragraphs.push(context.text(say::gate_cards::standing_listed(&yes.tool, &until)));
     }
     if paragraphs.is_empty() {
@@ -46,9 +46,11 @@ pub async fn pending(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
 }
 
 fn describe_waiting(context: &BuiltInContext<'_>, action: &Action) -> String {
-    let until = local_time(action.expires_at, context.member().zone());
-    let heading = say::commands::waiting_action(&action.id, action.requester_name(), &until);
-    format!("{}\n{}", context.text(heading), action.summary())
+    let until = spell::instant(action.expires_at, context.member().zone());
+    context.write(|| {
+        let heading = say::commands::waiting_action(&action.id, action.requester_name(), &until);
+        format!("{heading}\n{}", action.summary())
+    })
 }
 
 pub async fn history(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
@@ -60,8 +62,9 @@ pub async fn history(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
         && let Some(action) = actions.try_next().await?
     {
         if may_show(context, &action) {
-            let asked_at = local_time(action.created_at, member.zone());
-            let mut lines = vec![asked_at, action.summary(), action.status_line()];
+            let asked_at = spell::instant(action.created_at, member.zone());
+            let entry = || format!("{asked_at}\n{}\n{}", action.summary(), action.status_line());
+            let mut lines = vec![context.write(entry)];
             let work = gate.work_of(&action).await?;
             if work.belies_done() {
                 lines.extend(work.0.into_iter().map(|it| context.text(it.words)));
@@ -90,7 +93,11 @@ pub async fn undo(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     }
     match last.inverse() {
         Some(calls) if last.state() != State::Unknown => Ok(CommandResponse::Call(calls)),
-        _ => Err(context.refuse(say::commands::cannot_undo(&last.summary()))),
+        _ => Err(
+            context.refuse(say::commands::cannot_undo(Localized::from_fn(|| {
+                last.summary()
+            }))),
+        ),
     }
 }
 

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use super::{
     account, admin, ai, approvals,
     context::{BuiltInContext, CommandInfo},
-    files, help, invite, people, room, tools,
+    files, help, invite, language, people, room, tools,
 };
 
 pub type BuiltInHandler =
@@ -137,6 +137,14 @@ pub static OTHERS: &[BuiltInCommand] = &[
         say::commands::about_timezone,
         Anyone,
         account::timezone
+    )
+    .also_in_shared_rooms(),
+    command!(
+        "language",
+        "[LANGUAGE]",
+        say::commands::about_language,
+        Anyone,
+        language::language
     )
     .also_in_shared_rooms(),
     command!(

@@ -40,10 +40,10 @@ impl<'a> Deref for BuiltInContext<'a> {
 
 /// A reason may quote outside text. So it never opens the message, where it could pass for a
 /// receipt.
-pub fn refusal_text(turn: &ChatTurn<'_>, reason: &str) -> String {
-    let mut reason = one_line(&clip(reason, MAX_REFUSAL_CHARS));
-    if !reason.ends_with(['.', '?', '…']) {
-        reason.push('.');
+pub fn refusal_text(turn: &ChatTurn<'_>, reason: impl ToString) -> String {
+    let mut reason = one_line(&clip(&turn.language.show(reason), MAX_REFUSAL_CHARS));
+    if !reason.ends_with(['.', '?', '…', '。', '？']) {
+        reason.push_str(&turn.text(say::commands::full_stop()));
     }
     turn.text(say::commands::refused(&reason))
 }

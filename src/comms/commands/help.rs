@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use assent_base::{error::Result, text::clip};
-use assent_core::{say, tenancy::Role};
+use assent_core::{say, spell, tenancy::Role};
 use assent_gate::{
     Tool,
     pack::{CommandResponse, find_tool},
@@ -95,14 +95,15 @@ async fn built_in_commands(
         }
     }
     if !private.is_empty() {
-        lines.push(context.text(say::usage::in_direct_chat_only(&private.join(", "))));
+        lines.push(context.text(say::usage::in_direct_chat_only(spell::list(&private))));
     }
     Ok(lines)
 }
 
 fn line_for(context: &BuiltInContext<'_>, command: &CommandInfo) -> String {
     let prefix = context.locale.command_prefix;
-    let written = format!("{prefix}{} {}", command.name, command.usage);
+    let usage = context.locale.language.show(spell::usage(command.usage));
+    let written = format!("{prefix}{} {usage}", command.name);
     format!(
         "{}: {}",
         written.trim_end(),

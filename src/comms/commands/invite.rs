@@ -4,7 +4,7 @@ use assent_adapter::{AccountInfo, Mention};
 use assent_base::{error::Result, text::one_line};
 use assent_core::{
     catalogue::Phrase,
-    say,
+    say, spell,
     tenancy::{Member, Role, identity, invitations, orgs},
 };
 use assent_gate::pack::CommandResponse;
@@ -158,7 +158,8 @@ async fn send(
     Ok(match outcome {
         Outcome::Made(members) => members.into_iter().zip(unreachable).map(line).collect(),
         Outcome::Waiting(action) => {
-            vec![say::people::invitation_waits(&names.join(", "), &action.id)]
+            let names = context.locale.language.show(spell::list(&names));
+            vec![say::people::invitation_waits(&names, &action.id)]
         }
     })
 }

@@ -10,6 +10,7 @@ mod context;
 mod files;
 mod help;
 mod invite;
+mod language;
 mod mentions;
 mod people;
 mod registry;

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use assent_adapter::Message;
+use assent_adapter::{MenuTranslation, Message};
+use assent_base::language::Language;
+use assent_core::spell;
 use assent_gate::pack::{Command, Inventory};
 
 use super::{
@@ -82,6 +84,7 @@ impl Commands {
             name: info.name,
             usage: info.usage,
             about: (info.about)().into(),
+            translations: Language::others().map(|it| translate(info, it)).collect(),
         };
         self.listed.iter().map(entry).collect()
     }
@@ -155,5 +158,13 @@ impl Commands {
                 .all(|c| c.is_alphanumeric() || "-_".contains(c));
         let rest = rest.trim();
         (self.find(&name).is_some() || could_be_misspelt).then_some(TypedCommand { name, rest })
+    }
+}
+
+fn translate(info: &CommandInfo, language: Language) -> MenuTranslation {
+    MenuTranslation {
+        language: language.tag(),
+        usage: language.show(spell::usage(info.usage)),
+        about: language.show((info.about)()),
     }
 }

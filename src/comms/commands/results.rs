@@ -38,10 +38,13 @@ pub async fn show_failure(
     lease: &mut Lease,
 ) -> Result<()> {
     turn.services.failures.report(TurnFailure::Refused);
-    let cause = one_line(&clip(&failure.message, MAX_CAUSE_CHARS));
+    let cause = one_line(&clip(&turn.language.show(&failure), MAX_CAUSE_CHARS));
     let mut text = turn.text(say::runs::read_failed(&call.tool, &cause));
     let printed = failure.output.map(|printed| *printed);
-    text.extend(printed.as_ref().map(|it| it.excerpt(Extent::ANSWER)));
+    text.extend(
+        turn.language
+            .scope(|| printed.as_ref().map(|it| it.excerpt(Extent::ANSWER))),
+    );
     let shown = ShownRead {
         text,
         printed,

@@ -3,7 +3,7 @@
 use assent_adapter::RoomId;
 use assent_base::error::Result;
 use assent_core::{
-    say,
+    say, spell,
     tenancy::{Role, rooms},
 };
 use assent_gate::{Preview, pack::CommandResponse};
@@ -31,7 +31,7 @@ async fn show(context: &BuiltInContext<'_>, here: &RoomId) -> Result<CommandResp
     if settings.is_shared {
         heading = format!("{heading} {}", context.text(say::rooms::room_is_shared()));
     }
-    let tools = admin::rooms::describe_tools(&settings.tools, settings.is_shared);
+    let tools = context.write(|| admin::rooms::describe_tools(&settings.tools, settings.is_shared));
     let mut shown = Preview::new(heading).field(context.text(say::rooms::label_tools()), tools);
     if let Some(mut instructions) = settings.instructions {
         if settings.is_shared {
@@ -40,7 +40,7 @@ async fn show(context: &BuiltInContext<'_>, here: &RoomId) -> Result<CommandResp
         shown = shown.field(context.text(say::rooms::label_instructions()), instructions);
     }
     let shown = shown.field(context.text(say::rooms::label_id()), here);
-    Ok(CommandResponse::Say(shown.in_full()))
+    Ok(CommandResponse::Say(context.write(|| shown.in_full())))
 }
 
 async fn name(context: &BuiltInContext<'_>, here: &RoomId, typed: &str) -> Result<CommandResponse> {
@@ -72,7 +72,7 @@ async fn list(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
         return Ok(context.say(say::rooms::org_has_no_rooms(&org.name)));
     }
     let names: Vec<_> = all.iter().map(|room| format!("#{}", room.name)).collect();
-    Ok(context.say(say::rooms::rooms_of_org(&org.name, &names.join(", "))))
+    Ok(context.say(say::rooms::rooms_of_org(&org.name, spell::list(&names))))
 }
 
 /// `/org unpin`. A room's name goes with its pin.

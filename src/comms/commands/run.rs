@@ -75,7 +75,7 @@ async fn finish(
     let response = match response {
         Ok(response) => response,
         Err(refusal) if refusal.is_refusal() => {
-            return refuse(turn, &refusal.to_string(), lease).await;
+            return turn.refuse(refusal_text(turn, refusal), lease).await;
         }
         Err(error) => return Err(error),
     };
@@ -164,7 +164,7 @@ async fn call(
             Err(failure) if failure.output.is_some() => {
                 return Box::pin(results::show_failure(turn, caller, &call, failure, lease)).await;
             }
-            Err(refusal) => return refuse(turn, &refusal.message, lease).await,
+            Err(refusal) => return turn.refuse(refusal_text(turn, refusal), lease).await,
         }
     }
     let Some(parking) = turn
@@ -188,10 +188,6 @@ async fn show(
     attachments::send(turn, &mut tx, caller, files).await?;
     turn.end(tx, Some(Outgoing::Notice(text)), None, lease)
         .await
-}
-
-async fn refuse(turn: &ChatTurn<'_>, reason: &str, lease: &mut Lease) -> Result<()> {
-    turn.refuse(refusal_text(turn, reason), lease).await
 }
 
 /// The turn, as a command sees it.

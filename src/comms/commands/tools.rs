@@ -6,7 +6,7 @@ use assent_base::{
     error::{Error, Result},
     text::clip,
 };
-use assent_core::say;
+use assent_core::{say, spell};
 use assent_gate::{
     Call, Caller, Preview, Tool, ToolSource,
     pack::{CommandResponse, find_tool},
@@ -64,7 +64,7 @@ pub fn describe(context: &BuiltInContext<'_>, tool: &Tool) -> String {
     }
     format!(
         "{}\n{}",
-        preview.in_full(),
+        context.write(|| preview.in_full()),
         usage::describe(tool, context.locale)
     )
 }
@@ -75,7 +75,7 @@ fn names(context: &BuiltInContext<'_>, tools: &[Arc<Tool>]) -> String {
     if tools.len() > MAX_LISTED {
         names.push(context.text(say::commands::and_more(tools.len() - MAX_LISTED)));
     }
-    names.join(", ")
+    context.locale.language.show(spell::list(&names))
 }
 
 /// Calls the tool of that name, in any letter case.

@@ -138,7 +138,7 @@ async fn verify(
         Err(Error::Invalid(fault)) => Ok(Json(Verified {
             intact: false,
             head: None,
-            fault: Some(fault),
+            fault: Some(fault.into()),
         })),
         Err(error) => Err(error.into()),
     }

@@ -66,6 +66,8 @@ struct MemberView {
     role: Role,
     /// Their own, or else the org's.
     timezone: Option<String>,
+    /// The language of chat, such as `en` or `ja`: their own, or else the org's.
+    language: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -93,6 +95,7 @@ impl From<Member> for MemberView {
         let timezone = member.zone().iana_name().map(str::to_owned);
         Self {
             id: member.id.to_string(),
+            language: member.language().to_string(),
             name: member.name,
             org: member.org.name,
             role: member.role,

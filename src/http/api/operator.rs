@@ -68,6 +68,8 @@ pub fn operations() -> Vec<Operation> {
 struct Org {
     name: String,
     timezone: Option<String>,
+    /// The language of chat, such as `en` or `ja`.
+    language: String,
     frozen: bool,
 }
 
@@ -93,6 +95,7 @@ struct Which {
 async fn list_orgs(api: Api, paging: Paging) -> ApiResult<Json<Page<Org>>> {
     let show = |org: orgs::Org| Org {
         timezone: org.timezone.iana_name().map(str::to_owned),
+        language: org.language.to_string(),
         name: org.name,
         frozen: org.frozen,
     };

@@ -340,7 +340,7 @@ async fn check(api: Api, member: Member, Path(name): Path) -> ApiResult<()> {
     if report.warnings.is_empty() {
         Ok(())
     } else {
-        Err(assent_ai::AiError::Unsuitable(report.describe(&name)).into())
+        Err(assent_ai::AiError::Unsuitable(report.describe(&name).into()).into())
     }
 }
 

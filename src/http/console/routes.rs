@@ -95,6 +95,7 @@ static ROUTES: &[Route] = &[
     route!(Get "/", Anyone, overview::show),
     route!(Get "/account", Anyone, account::show),
     route!(Post "/account/timezone", Viewer, account::set_timezone),
+    route!(Post "/account/language", Viewer, account::set_language),
     route!(Post "/account/org", Viewer, org_switcher::switch),
     route!(Post "/account/code", Viewer, account::connect),
     route!(Post "/account/tokens", Viewer, tokens::create),

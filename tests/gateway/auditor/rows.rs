@@ -181,7 +181,7 @@ async fn a_proposal_is_its_takers_and_a_question_its_askers() {
     let gate = &world.node().gate;
     let proposal = Proposal {
         org: world.acme.id,
-        by: "The routine triage",
+        by: "The routine triage".into(),
         words: Some("The disk is full"),
         steps: deploy_step(&world, &ana, "api").await,
         by_model: false,

@@ -30,7 +30,7 @@ async fn propose_in_ops(world: &TestApp, service: &str) -> Posted {
     };
     let proposal = Proposal {
         org: world.acme.id,
-        by: "The routine triage",
+        by: "The routine triage".into(),
         words: None,
         steps: vec![step],
         by_model: false,

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use assent_core::catalogue::Phrase;
+use assent_core::catalogue::{Phrase, Words};
 
 assent_core::messages! {
     from "commands.ftl";
@@ -30,7 +30,7 @@ assent_core::messages! {
     fn accepted_for_later(status: &dyn Display);
 
     fn label_request();
-    fn preview_timed_out(limit: &str);
+    fn preview_timed_out(limit: impl Words);
 
     fn add_tool(name: &str);
     fn replace_tool(name: &str);

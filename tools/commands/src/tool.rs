@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use assent_base::{
-    clock::{Clock, spell_duration},
+    clock::Clock,
     error::{Error, Result},
+    language::Localized,
 };
+use assent_core::spell;
 use assent_gate::{
     Caller, Done, DryRun, Effect, Output, Owner, Permit, Prepare, Prepared, Preview, Read,
     RemoteWrite, Spec, Tool, ToolError, ToolResult,
@@ -162,7 +164,7 @@ impl DryRun for CustomTool {
         };
         let call = self.fill(preview, asked_by, &self.values(args)?)?;
         let in_time = self.clock.timeout(PREVIEW_TIMEOUT, call.read(output)).await;
-        let too_slow = || say::preview_timed_out(&spell_duration(PREVIEW_TIMEOUT));
+        let too_slow = || say::preview_timed_out(&spell::duration(PREVIEW_TIMEOUT));
         in_time.ok_or_else(|| ToolError::failed(too_slow()))??;
         Ok(())
     }
@@ -182,7 +184,7 @@ impl RemoteWrite for CustomTool {
         let (ending, note) = match call {
             FilledCall::Program(invocation) => {
                 process::run(&invocation, permit.output()).await?;
-                (Ending::ExitCode(0), String::new())
+                (Ending::ExitCode(0), Localized::default())
             }
             FilledCall::Http(request) => {
                 let written = send::write(&request, permit.output()).await?;

@@ -140,7 +140,7 @@ impl RemoteWrite for ServerTool {
         let note = first_words(text.trim(), NOTE_CHARS);
         Ok(Done {
             result,
-            note,
+            note: note.into(),
             undo: Vec::new(),
         })
     }

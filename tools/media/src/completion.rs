@@ -5,6 +5,7 @@ use std::io::Cursor;
 use assent_ai::{ProviderError, ProviderErrorKind};
 use assent_base::{
     error::{Error, Result},
+    language::Localized,
     text::{clip, one_line},
 };
 use assent_core::{
@@ -12,6 +13,7 @@ use assent_core::{
     audit::Actor,
     catalogue::Phrase,
     delivery::Outgoing,
+    delivery::languages,
     files::{Access, Contents, Details, FileKind, Origin, Staged, extension},
     jobs::Lease,
     tenancy::orgs,
@@ -123,11 +125,15 @@ impl Media {
                 ..Details::default()
             };
             let file = self.files.add(&mut tx, job.org, staged, details).await?;
-            names.push(say::file_with_id(&file, &file.id).to_string());
+            names.push(say::file_with_id(&file, &file.id));
             job.files.push(file.id);
         }
         job.status = MediaJobStatus::Completed;
-        let receipt = say::job_ready(&job.id, &names.join("; "));
+        let files = Localized::from_fn(|| {
+            let names: Vec<_> = names.iter().map(Phrase::to_string).collect();
+            names.join("; ")
+        });
+        let receipt = say::job_ready(&job.id, files);
         self.end(tx, job, true, receipt, lease).await
     }
 
@@ -141,14 +147,15 @@ impl Media {
     ) -> Result<()> {
         let provider = &job.request.provider;
         let error = if billed {
-            say::no_result_maybe_billed(provider, cause).to_string()
+            say::no_result_maybe_billed(provider, cause)
         } else {
-            say::no_result(provider, cause).to_string()
+            say::no_result(provider, cause)
         };
-        let summary = job.request.preview().summary();
-        let receipt = say::job_failed(&job.id, &summary, &one_line(&error));
+        let summary = Localized::from_fn(|| job.request.preview().summary());
+        let cause = Localized::from_fn(|| one_line(&error.to_string()));
+        let receipt = say::job_failed(&job.id, summary, cause);
         job.status = MediaJobStatus::Failed;
-        job.error = Some(error);
+        job.error = Some(error.into());
         let tx = self.store.begin().await?;
         self.end(tx, job, billed, receipt, lease).await
     }
@@ -169,8 +176,9 @@ impl Media {
         job.save(&mut tx).await?;
         if let Some(thread) = &job.thread {
             if tx.now() >= job.awaited_until {
+                let language = languages::of_reader(&mut tx, thread).await?;
                 self.outbox
-                    .send(&mut tx, thread, Outgoing::Receipt(receipt.into()))
+                    .send(&mut tx, thread, Outgoing::Receipt(language.show(receipt)))
                     .await?;
             }
             for &id in &job.files {

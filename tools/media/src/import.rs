@@ -137,7 +137,7 @@ impl RemoteWrite for Import {
                 .map_err(|failure| library.explain(&failure)),
             None => client::download(&url)
                 .await
-                .map_err(|failure| failure.message),
+                .map_err(|failure| failure.message.to_string()),
         };
         let failed = |why: String| ToolError::failed(say::import_failed(&why));
         let staged = self

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use assent_core::catalogue::Words;
+
 assent_core::messages! {
     from "media.ftl";
 
@@ -30,8 +32,8 @@ assent_core::messages! {
     fn work_under_way(job: &dyn Display);
     fn work_ready(job: &dyn Display);
     fn work_failed(job: &dyn Display, cause: &str);
-    fn job_ready(job: &dyn Display, files: &str);
-    fn job_failed(job: &dyn Display, request: &str, cause: &str);
+    fn job_ready(job: &dyn Display, files: impl Words);
+    fn job_failed(job: &dyn Display, request: impl Words, cause: impl Words);
     fn no_result(provider: &str, cause: &str);
     fn no_result_maybe_billed(provider: &str, cause: &str);
     fn import_file();

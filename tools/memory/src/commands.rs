@@ -113,7 +113,7 @@ fn describe(context: &CommandContext<'_>, memory: &Memory, max_chars: usize) -> 
         Scope::Room(..) => say::of_this_room(),
         Scope::Org => say::of_the_org(&member.org.name),
     };
-    let when = local_time(memory.created_at, member.zone());
+    let when = context.write(|| local_time(memory.created_at, member.zone()));
     let text = one_line(&clip(&memory.text, max_chars));
     let author = &memory.author.name;
     context.text(say::listed(&memory.id, &text, whose, author, &when))

@@ -64,7 +64,9 @@ async fn remind(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let zone = member.zone();
     let now = context.store.clock().now();
     let typed = without_word(context.rest, "me");
-    let repeats = without_word(typed, "every") != typed;
+    let says_every = |(schedule, _): (&str, &str)| recurrence::says_every(schedule);
+    let repeats = without_word(typed, "every") != typed
+        || recurrence::split(typed, now).is_some_and(says_every);
     let split = if repeats {
         split_schedule(typed, now)
     } else {
@@ -74,12 +76,13 @@ async fn remind(context: &CommandContext<'_>) -> Result<CommandResponse> {
         return Err(context.refuse(say::remind_usage()));
     };
     let trigger = if repeats {
+        when::refuse_translated_sequel(typed, text)?;
         Trigger::timed(Some(time), None, now, zone)?
     } else {
         when::refuse_sequel(typed, text)?;
         Trigger::timed(None, Some(time), now, zone)?
     };
-    let starts = describe::starts(&trigger, zone);
+    let starts = context.write(|| describe::starts(&trigger, zone));
     let mut definition = Definition::new(trigger, Work::Say(without_word(text, "to").to_owned()));
     definition.account = context.caller.conversation().map(|it| it.account.clone());
     let new = NewRoutine {
@@ -139,6 +142,7 @@ async fn every(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let Some((every, prompt)) = split.filter(|(_, prompt)| !prompt.is_empty()) else {
         return Err(context.refuse(say::every_usage()));
     };
+    when::refuse_translated_sequel(context.rest, prompt)?;
     Ok(CommandResponse::Call(vec![Call {
         tool: create::NAME.to_owned(),
         args: json!({ "every": every, "prompt": prompt }),
@@ -187,7 +191,7 @@ async fn show(context: &CommandContext<'_>) -> Result<CommandResponse> {
     if listed.routines.is_empty() {
         return Ok(context.say(say::no_routines()));
     }
-    let mut lines: Vec<_> = listed.routines.iter().map(line).collect();
+    let mut lines: Vec<_> = context.write(|| listed.routines.iter().map(line).collect());
     if listed.more > 0 {
         lines.push(context.text(say::and_more(listed.more)));
     }
@@ -197,13 +201,13 @@ async fn show(context: &CommandContext<'_>) -> Result<CommandResponse> {
 fn line(routine: &Description) -> String {
     let mut parts = vec![routine.name.clone()];
     parts.extend(routine.room.as_ref().map(|room| format!("#{room}")));
-    parts.push(routine.starts.clone());
+    parts.push(routine.starts.to_string());
     parts.push(one_line(&clip(&routine.does, LISTED_TEXT_CHARS)));
     parts.extend(say_status(routine.status));
     let next = routine
         .next
         .as_ref()
-        .filter(|at| !routine.starts.contains(*at));
+        .filter(|at| !routine.starts.contains(at.as_str()));
     parts.extend(next.map(|at| say::next_at(at).to_string()));
     format!("• {}", parts.join(" · "))
 }

@@ -1,16 +1,17 @@
 //! A routine in words, for a list.
 
-use assent_base::{error::Result, text::one_line};
+use assent_base::{error::Result, language::Localized, text::one_line};
 use assent_core::{
+    spell,
     tenancy::{
         Member,
         rooms::{self, NamedRoom},
     },
-    time::{Schedule, when::local_time},
+    time::{Schedule, recurrence, when::local_time},
 };
 use assent_store::Store;
 use jiff::{Timestamp, tz::TimeZone};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{
     routine::{Routine, Status, Trigger, Work},
@@ -19,18 +20,30 @@ use crate::{
 
 const NEXT_TIMES: usize = 3;
 
-/// What a list shows of a routine. It holds no secret.
+/// What a list shows of a routine. It holds no secret. A model and the command line get it in
+/// English.
 #[derive(Serialize)]
 pub struct Description {
     pub name: String,
     pub owner: Option<String>,
     /// `None` for one in its owner's direct chat.
     pub room: Option<String>,
-    pub starts: String,
-    pub does: String,
+    #[serde(serialize_with = "in_english")]
+    pub starts: Localized,
+    #[serde(serialize_with = "in_english")]
+    pub does: Localized,
     pub status: Status,
     /// Its next time, in its owner's zone.
-    pub next: Option<String>,
+    #[serde(serialize_with = "in_english_if_any")]
+    pub next: Option<Localized>,
+}
+
+fn in_english<S: Serializer>(text: &Localized, to: S) -> Result<S::Ok, S::Error> {
+    text.english().serialize(to)
+}
+
+fn in_english_if_any<S: Serializer>(text: &Option<Localized>, to: S) -> Result<S::Ok, S::Error> {
+    text.as_ref().map(Localized::english).serialize(to)
 }
 
 /// Whoever calls this decides who may see what a private routine does.
@@ -69,10 +82,12 @@ pub(crate) fn describe_with(
         name: routine.name.clone(),
         owner: owner.map(|owner| owner.name.clone()),
         room: room.map(|room| room.name.clone()),
-        starts: one_line(&starts(&routine.definition.trigger, &zone)),
-        does: does(&routine.definition.work),
+        starts: Localized::from_fn(|| one_line(&starts(&routine.definition.trigger, &zone))),
+        does: Localized::from_fn(|| does(&routine.definition.work)),
         status,
-        next: next_times.first().map(|at| local_time(*at, &zone)),
+        next: next_times
+            .first()
+            .map(|at| spell::instant(*at, &zone).into()),
     };
     (description, next_times)
 }
@@ -85,8 +100,7 @@ pub(crate) fn starts(trigger: &Trigger, zone: &TimeZone) -> String {
         } => say::starts_once(&local_time(*at, zone)),
         Trigger::Timed { every, .. } => {
             let every = every.as_deref().unwrap_or_default();
-            let has_word = every.to_lowercase().starts_with("every ");
-            if has_word {
+            if recurrence::says_every(every) {
                 return every.to_owned();
             }
             say::starts_every(every)

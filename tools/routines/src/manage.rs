@@ -4,8 +4,8 @@
 use std::{ops::RangeInclusive, time::Duration};
 
 use assent_base::{
-    clock::spell_duration,
     error::{Error, Result},
+    language::Localized,
 };
 use assent_core::{
     audit::{self, Actor},
@@ -15,6 +15,7 @@ use assent_core::{
         Queue,
         timers::{self, Timer, TimerKey},
     },
+    spell,
     tenancy::{Member, MemberId, OrgId, clean_handle, links, orgs, rooms::NamedRoom},
 };
 use assent_store::{CREDENTIALS, Reader, Tx};
@@ -173,7 +174,7 @@ pub(crate) fn check(definition: &Definition) -> Result<()> {
         _ if !(1..=HIGHEST_MAX_RUNS).contains(&definition.max_runs) => {
             say::bad_max_runs(HIGHEST_MAX_RUNS)
         }
-        _ if definition.wait > LONGEST_WAIT => say::wait_too_long(&spell_duration(LONGEST_WAIT)),
+        _ if definition.wait > LONGEST_WAIT => say::wait_too_long(&spell::duration(LONGEST_WAIT)),
         _ => return Ok(()),
     };
     Err(Error::invalid(refusal))
@@ -223,7 +224,7 @@ pub(crate) async fn pause_because(
     queue: &Queue,
     routine: &Routine,
     status: Status,
-    cause: &str,
+    cause: &Localized,
 ) -> Result<()> {
     stop(tx, Actor::Gateway, routine, status).await?;
     let news = match status {
@@ -242,7 +243,7 @@ pub(crate) async fn pause_without_room(
     if routine.status == Status::NoRoom {
         return Ok(());
     }
-    let cause = say::room_is_gone().to_string();
+    let cause = Localized::new(say::room_is_gone());
     pause_because(tx, queue, routine, Status::NoRoom, &cause).await
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use assent_adapter::Inbound;
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     audit::Actor,
     jobs::{Queue, Runner, timers},
@@ -162,7 +162,7 @@ impl QueuedWork for StandingRoutine {
         }
     }
 
-    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &str) -> Result<()> {
+    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &Localized) -> Result<()> {
         let routine = &self.routine;
         if routine.is_private {
             return manage::remove(tx, Actor::Gateway, routine).await;

@@ -3,7 +3,10 @@
 
 use std::fmt::Display;
 
-use assent_core::{catalogue::Phrase, messages};
+use assent_core::{
+    catalogue::{Phrase, Words},
+    messages,
+};
 
 messages! {
     from "routines.ftl";
@@ -58,7 +61,7 @@ messages! {
     fn empty_text();
     fn text_too_long(max: usize);
     fn bad_max_runs(max: u32);
-    fn wait_too_long(longest: &str);
+    fn wait_too_long(longest: impl Words);
     fn too_many_routines(max: u32);
     fn empty_pattern();
     fn pattern_too_long(max: usize);
@@ -72,7 +75,7 @@ messages! {
     fn alert_on(alert: &str, place: &str);
     fn firing(alert: &str);
     fn resolved(alerts: &str);
-    fn resolved_after(time: &str, alerts: &str);
+    fn resolved_after(time: impl Words, alerts: &str);
     fn others_still_firing(resolved: Phrase, count: u32);
     fn forge_event(repository: &str, event: &str, sender: &str);
     fn forge_connected(repository: &str);
@@ -86,13 +89,13 @@ messages! {
     fn routine_says(name: &str, text: &str);
     fn proposer(name: &str);
     fn alert_has_resolved();
-    fn late_run(name: &str, due: &str);
-    fn late_reminder(due: &str);
-    fn run_failed(name: &str, cause: &str);
-    fn failed_in_a_row(count: u32, cause: &str);
-    fn paused_until_resumed(name: &str, cause: &str);
-    fn paused_until_added_again(name: &str, cause: &str);
-    fn due_after_backup(name: &str, due: &str);
+    fn late_run(name: &str, due: impl Words);
+    fn late_reminder(due: impl Words);
+    fn run_failed(name: &str, cause: impl Words);
+    fn failed_in_a_row(count: u32, cause: impl Words);
+    fn paused_until_resumed(name: &str, cause: impl Words);
+    fn paused_until_added_again(name: &str, cause: impl Words);
+    fn due_after_backup(name: &str, due: impl Words);
     fn run_in_backup(name: &str, subject: &str);
 
     fn is_paused();

@@ -6,8 +6,9 @@ use assent_core::{
         Queue,
         timers::{Due, TimedWork, Timer},
     },
+    spell,
     tenancy::orgs,
-    time::{Schedule, when::local_time},
+    time::Schedule,
 };
 use assent_store::Tx;
 use async_trait::async_trait;
@@ -87,7 +88,7 @@ pub async fn skip_due(tx: &mut Tx, queue: &Queue) -> Result<Vec<String>> {
         let Some(owner) = routine.find_owner(tx).await? else {
             continue;
         };
-        let due = local_time(timer.due_at, owner.zone());
+        let due = spell::instant(timer.due_at, owner.zone());
         held.push(format!("routine {}, due {due}", routine.name));
         let news = say::due_after_backup(&routine.name, &due);
         manage::tell_owner(tx, queue, &routine, &news).await?;

@@ -1,6 +1,9 @@
 //! Why a channel takes no posts.
 
+use assent_core::catalogue::Phrase;
 use serde::{Deserialize, Serialize};
+
+use crate::say::refusals;
 
 /// What stops a channel from publishing, until a person mends it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,20 +30,12 @@ impl ChannelProblem {
     }
 
     /// Says what is wrong with the channel of this name and kind, and what to do.
-    pub(crate) fn explain(self, name: &str, kind: &str) -> String {
+    pub(crate) fn explain(self, name: &str, kind: &str) -> Phrase {
         match self {
-            Self::Disabled => format!("{name} is disabled; `assent channel enable` turns it on"),
-            Self::NeedsCredentials => {
-                format!("{name} needs new credentials; run `assent channel add {kind}` again")
-            }
-            Self::BotRemoved => format!(
-                "the bot that posted to {name} was removed; `assent channel add {kind}` gives it \
-                 another"
-            ),
-            Self::BotRefused => format!(
-                "the bot that posts to {name} needs new credentials; run `assent bot add {kind}` \
-                 again"
-            ),
+            Self::Disabled => refusals::channel_disabled(name),
+            Self::NeedsCredentials => refusals::channel_needs_credentials(name, kind),
+            Self::BotRemoved => refusals::bot_removed(name, kind),
+            Self::BotRefused => refusals::bot_refused(name, kind),
         }
     }
 }

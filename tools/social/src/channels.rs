@@ -6,7 +6,11 @@ use assent_base::{
     error::{Error, Result},
     text::clip,
 };
-use assent_core::tenancy::{BotId, OrgId, clean_name, name_key, orgs};
+use assent_core::{
+    catalogue::Phrase,
+    spell,
+    tenancy::{BotId, OrgId, clean_name, name_key, orgs},
+};
 use assent_store::{Json, Reader, Sealed, Store, Tx, id, record};
 use jiff::civil::Time;
 use serde::{Deserialize, Serialize};
@@ -15,6 +19,7 @@ pub use crate::channel_problem::ChannelProblem;
 use crate::{
     Social,
     networks::{self, ChannelSession, NetworkAccount, SocialNetwork, feed},
+    say,
 };
 
 const DEFAULT_POSTING_TIMES: [Time; 3] = [
@@ -265,11 +270,13 @@ pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Chann
     ));
     match select.bind(org).bind(key(typed)).optional().await? {
         Some(channel) => Ok(channel),
-        None => Err(Error::not_found(format!(
-            "channel {} not found; {}",
-            clip(typed, 64),
-            choices(&all(db, org).await?)
-        ))),
+        None => {
+            let known = all(db, org).await?;
+            Err(Error::not_found(say::refusals::no_such_channel(
+                &clip(typed, 64),
+                choices(&known),
+            )))
+        }
     }
 }
 
@@ -289,22 +296,21 @@ pub async fn choose(db: &mut impl Reader, org: OrgId, typed: Option<&str>) -> Re
     match <[Channel; 1]>::try_from(all(db, org).await?) {
         Ok([only]) => Ok(only),
         Err(none) if none.is_empty() => Err(Error::invalid(choices(&none))),
-        Err(several) => Err(Error::invalid(format!(
-            "say which channel; {}",
-            choices(&several)
-        ))),
+        Err(several) => Err(Error::invalid(say::refusals::which_channel(choices(
+            &several,
+        )))),
     }
 }
 
-fn choices(channels: &[Channel]) -> String {
+fn choices(channels: &[Channel]) -> Phrase {
     if channels.is_empty() {
-        return "there is no channel yet: `assent channel add feed` makes one".to_owned();
+        return say::refusals::no_channel_yet();
     }
     let names: Vec<_> = channels
         .iter()
         .map(|channel| channel.name.as_str())
         .collect();
-    format!("the channels are {}", names.join(", "))
+    say::refusals::channels_are(&spell::list(&names))
 }
 
 pub async fn set_disabled(tx: &mut Tx, channel: &Channel, disabled: bool) -> Result<()> {

@@ -16,6 +16,7 @@ use crate::{
     filter::SqlFilter,
     networks::{NetworkReceipt, RemotePost},
     posts::{Post, PostId},
+    say,
 };
 
 const MAX_STORED_CHARS: usize = 10_000;
@@ -109,7 +110,7 @@ pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Comme
     select
         .optional()
         .await?
-        .ok_or_else(|| Error::not_found(format!("comment {} not found", clip(typed, 64))))
+        .ok_or_else(|| Error::not_found(say::refusals::no_such_comment(&clip(typed, 64))))
 }
 
 /// Stores what a network reports under a post, keeping each comment's status and assignee. An

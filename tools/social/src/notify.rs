@@ -3,7 +3,7 @@
 use assent_base::error::Result;
 use assent_core::{
     catalogue::Locale,
-    delivery::{Conversation, Outbox, Outgoing},
+    delivery::{Conversation, Localize, Outbox, Outgoing},
     tenancy::{Member, MemberId, OrgId, identity, links},
 };
 use assent_gate::Caller;
@@ -82,15 +82,24 @@ impl Addressee {
 
     /// Sends them a message, which names the org if they are in several. Returns whether they could
     /// be reached.
-    pub async fn tell(&self, tx: &mut Tx, outbox: &Outbox, text: &str) -> Result<bool> {
+    pub async fn tell(
+        &self,
+        tx: &mut Tx,
+        outbox: &Outbox,
+        text: &(impl Localize + ?Sized),
+    ) -> Result<bool> {
         let Some(to) = self.reach(tx).await? else {
             return Ok(false);
         };
         let identity = identity::identify(tx, &to.account, None).await?;
-        let text = match identity.in_org(self.org) {
-            Some(member) if identity.members.len() > 1 => format!("[{}] {text}", member.org.name),
-            _ => text.to_owned(),
-        };
+        let member = identity.in_org(self.org);
+        let mut text = text.localize(Locale {
+            language: member.map(|it| to.language_for(it)).unwrap_or_default(),
+            ..Locale::default()
+        });
+        if let Some(member) = member.filter(|_| identity.members.len() > 1) {
+            text = format!("[{}] {text}", member.org.name);
+        }
         outbox
             .send(tx, &to, Outgoing::Receipt(text))
             .await
@@ -99,17 +108,21 @@ impl Addressee {
 }
 
 impl Social {
-    /// How to word a message for a member. If their bot does not run on this node, commands are
-    /// written with `!`, which every platform takes.
-    pub(super) async fn locale_for(&self, tx: &mut Tx, whom: &Addressee) -> Result<Locale> {
+    /// What a member's commands start with. If their bot does not run on this node, that is `!`,
+    /// which every platform takes.
+    pub(super) async fn prefix_for(&self, tx: &mut Tx, whom: &Addressee) -> Result<char> {
         let conversation = whom.reach(tx).await?;
         let bot = conversation.and_then(|to| self.running_bots.get(to.account.bot));
-        let command_prefix = bot.map_or('!', |bot| bot.adapter.capabilities().command_prefix);
-        Ok(Locale { command_prefix })
+        Ok(bot.map_or('!', |bot| bot.adapter.capabilities().command_prefix))
     }
 
     /// For news that someone must get: the admins stand in for a member who cannot be reached.
-    pub(super) async fn tell(&self, tx: &mut Tx, whom: &Addressee, text: &str) -> Result<()> {
+    pub(super) async fn tell(
+        &self,
+        tx: &mut Tx,
+        whom: &Addressee,
+        text: &(impl Localize + ?Sized),
+    ) -> Result<()> {
         if whom.tell(tx, &self.outbox, text).await? {
             return Ok(());
         }

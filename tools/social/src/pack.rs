@@ -1,6 +1,6 @@
 //! What this pack brings to the program.
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     jobs::Runner,
     tenancy::{BotId, OrgId},
@@ -95,7 +95,7 @@ impl Pack for Social {
 
     async fn hold_after_restore(&self, tx: &mut Tx, orgs: &[OrgId]) -> Result<Vec<String>> {
         digest::skip_due(tx, &self.queue).await?;
-        let cause = say::due_after_backup().to_string();
+        let cause = Localized::new(say::due_after_backup());
         let now = tx.now();
         let mut held = Vec::new();
         for &org in orgs {
@@ -138,7 +138,7 @@ impl QueuedWork for PostToPublish {
         }
     }
 
-    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &str) -> Result<()> {
+    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &Localized) -> Result<()> {
         let QueuedPost { post, channel } = self.queued;
         self.social.fail_post(tx, post, &channel, cause).await
     }
@@ -160,11 +160,11 @@ impl QueuedWork for PicturesOfPost {
         matches!(thing, Removable::File(file) if self.held.needs_file(*file))
     }
 
-    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &str) -> Result<()> {
+    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &Localized) -> Result<()> {
         let post = &self.held.post;
         let author = post.author();
-        let locale = self.social.locale_for(tx, &author).await?;
-        let text = say::picture_lost(&post.id, &post.excerpt(), cause).text(locale);
+        let prefix = self.social.prefix_for(tx, &author).await?;
+        let text = say::picture_lost(&post.id, &post.excerpt(), cause).with_prefix(prefix);
         self.social.tell(tx, &author, &text).await
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use assent_adapter::ErrorKind;
 use assent_base::{
     error::{Error, Result},
+    language::Localized,
     text::one_line,
 };
 use assent_core::{
@@ -83,7 +84,7 @@ impl Worker<RetractJob> for Social {
         let channel = match channels::get(&mut store, org, job.channel).await {
             Err(Error::NotFound(_)) => {
                 return self
-                    .still_up(&job, &say::cause_channel_removed().to_string(), lease)
+                    .still_up(&job, say::cause_channel_removed().into(), lease)
                     .await;
             }
             found => found?,
@@ -104,10 +105,13 @@ impl Worker<RetractJob> for Social {
                     lease.postpone(tx, end).await
                 }
                 ErrorKind::TryLater(_) | ErrorKind::Unknown => Err(Error::invalid(error)),
-                _ => self.still_up(&job, &one_line(&error.cause), lease).await,
+                _ => {
+                    self.still_up(&job, one_line(&error.cause).into(), lease)
+                        .await
+                }
             };
         }
-        let text = say::taken_down(&channel.name, &job.excerpt).to_string();
+        let text = Localized::new(say::taken_down(&channel.name, &job.excerpt));
         let mut tx = store.begin().await?;
         if let Some(post) = job.lock_post(&mut tx).await? {
             let deleted = Post {
@@ -122,31 +126,32 @@ impl Worker<RetractJob> for Social {
     }
 
     async fn give_up(&self, job: RetractJob, lease: &mut Lease) -> Result<()> {
-        self.still_up(&job, &say::cause_network_unreachable().to_string(), lease)
+        self.still_up(&job, say::cause_network_unreachable().into(), lease)
             .await
     }
 }
 
 impl Social {
-    async fn still_up(&self, job: &RetractJob, cause: &str, lease: &mut Lease) -> Result<()> {
+    async fn still_up(&self, job: &RetractJob, cause: Localized, lease: &mut Lease) -> Result<()> {
         let link = job
             .items
             .first()
             .and_then(|item| item.url.as_deref())
             .map(one_line)
             .unwrap_or_default();
-        let text = say::still_up(&job.excerpt, cause, &link).to_string();
+        let text = Localized::new(say::still_up(&job.excerpt, &cause, &link));
+        let text = text.map(|text| text.trim_end().to_owned());
         let mut tx = self.store.begin().await?;
         if let Some(post) = job.lock_post(&mut tx).await? {
             let kept = Post {
                 takedown: Some(Takedown::Failed),
-                error: Some(say::cause_still_up(cause).to_string()),
+                error: Some(say::cause_still_up(&cause).to_string()),
                 sent: Json(job.items.clone()),
                 ..post.clone()
             };
             self.save_post(&mut tx, Some(&post), &kept).await?;
         }
-        self.tell(&mut tx, &job.asked_by, text.trim_end()).await?;
+        self.tell(&mut tx, &job.asked_by, &text).await?;
         lease.finish(tx).await
     }
 }

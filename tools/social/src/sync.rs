@@ -9,10 +9,11 @@ use std::time::Duration;
 use assent_adapter::{Error as NetworkError, ErrorKind};
 use assent_base::{
     error::{Error, Result},
+    language::Localized,
     text::one_line,
 };
 use assent_core::{
-    catalogue::Locale,
+    catalogue::Phrase,
     jobs::{Job, Lease, Placement, Worker},
     tenancy::{Org, OrgId, orgs},
 };
@@ -96,8 +97,7 @@ impl Worker<SyncChannel> for Social {
             if error.kind == ErrorKind::BadSettings {
                 channels::set_refresh_needed(&mut tx, &channel).await?;
                 let cause = one_line(&error.cause);
-                let text =
-                    say::channel_cannot_sign_in(&channel.name, &cause, &channel.kind).to_string();
+                let text = say::channel_cannot_sign_in(&channel.name, &cause, &channel.kind);
                 self.outbox.tell_admins(&mut tx, job.org, &text).await?;
             }
         }
@@ -233,15 +233,15 @@ impl Social {
                 member,
                 conversation: None,
             };
-            let locale = self.locale_for(tx, &whom).await?;
-            let text = new_comments_notice(channel, post, &new, locale);
+            let prefix = self.prefix_for(tx, &whom).await?;
+            let text = new_comments_notice(channel, post, &new, prefix);
             whom.tell(tx, &self.outbox, &text).await?;
         }
         Ok(())
     }
 }
 
-fn new_comments_notice(channel: &Channel, post: &Post, new: &[Comment], locale: Locale) -> String {
+fn new_comments_notice(channel: &Channel, post: &Post, new: &[Comment], prefix: char) -> Localized {
     let mut paragraphs = vec![say::new_comments(new.len(), &channel.name, &post.excerpt())];
     for comment in new.iter().take(COMMENTS_NAMED) {
         let author = one_line(&comment.author());
@@ -254,9 +254,9 @@ fn new_comments_notice(channel: &Channel, post: &Post, new: &[Comment], locale: 
     if new.len() > COMMENTS_NAMED {
         paragraphs.push(say::inbox_shows_the_rest());
     }
-    let paragraphs: Vec<_> = paragraphs
-        .iter()
-        .map(|phrase| phrase.text(locale))
-        .collect();
-    paragraphs.join("\n\n")
+    Localized::from_fn(|| {
+        let in_words = |phrase: &Phrase| phrase.with_prefix(prefix).to_string();
+        let paragraphs: Vec<_> = paragraphs.iter().map(in_words).collect();
+        paragraphs.join("\n\n")
+    })
 }

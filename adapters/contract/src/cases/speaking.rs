@@ -2,7 +2,7 @@
 
 use assent_adapter::{Outbound, Purpose, Text};
 
-use crate::{Double, Rig, check_rendering, rendering::numbered_words};
+use crate::{Double, Rig, check_rendering, rendering::numbered_words, rig::buttons_of};
 
 pub async fn an_edit_replaces_text_and_buttons(rig: Rig<impl Double>) {
     let place = rig.acquaintance().await.direct;
@@ -15,7 +15,9 @@ pub async fn an_edit_replaces_text_and_buttons(rig: Rig<impl Double>) {
         let buttons = rig.double.posts(&place).remove(0).buttons;
         let waiting = Text::Plain("Restart api? 1 of 2.".into());
         let part = rig.bot.render(&waiting).remove(0);
-        let edited = rig.bot.edit_prompt(&place, &sent.id, &part, "k7m2p9");
+        let edited = rig
+            .bot
+            .edit_prompt(&place, &sent.id, &part, buttons_of("k7m2p9"));
         edited.await.unwrap();
         assert_eq!(rig.seen(&place), ["Restart api? 1 of 2."]);
         assert_eq!(rig.double.posts(&place).remove(0).buttons, buttons);

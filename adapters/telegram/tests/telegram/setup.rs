@@ -32,9 +32,13 @@ async fn the_menu_lists_each_command() {
         { "command": "help", "description": "List the commands" },
         { "command": "connect", "description": "Link this chat account: /connect CODE" },
     ]);
+    let rig = rig("polling").await;
+    let calls = rig.double.calls("setmycommands").await;
+    assert_eq!(calls[0]["commands"], menu);
+    assert_eq!(calls[1]["language_code"], "ja");
     assert_eq!(
-        rig("polling").await.double.calls("setmycommands").await[0]["commands"],
-        menu
+        calls[1]["commands"][1]["description"],
+        "このアカウントを連携: /connect コード"
     );
 }
 

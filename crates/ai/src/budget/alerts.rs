@@ -1,7 +1,7 @@
 //! Tells an org's admins that a limit is running out. Each alert is sent once in a period, unless
 //! the limit is changed.
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{delivery::Outbox, say, tenancy::OrgId};
 use assent_store::{Reader, Tx};
 
@@ -63,17 +63,22 @@ impl Alerts<'_> {
             level = level_label(status, level),
             "a budget is running out"
         );
+        let text = Localized::from_fn(|| self.words(status, level));
+        self.outbox.tell_admins(tx, self.org, &text).await
+    }
+
+    fn words(&self, status: &BudgetStatus, level: AlertLevel) -> String {
+        let budget = status.name();
         let progress = status.progress();
-        let mut text = match level {
+        let text = match level {
             AlertLevel::NearCap => say::ai::alert_near_cap(&budget, status.alert_at, &progress),
             AlertLevel::AtCap => say::ai::alert_at_cap(&budget, &progress),
-        }
-        .to_string();
+        };
         // A provider's own limit names it already, and the instance's would name another org's.
         if status.subject == Subject::Org {
-            text = format!("{text} {}", say::ai::alert_latest_call(self.provider));
+            return format!("{text} {}", say::ai::alert_latest_call(self.provider));
         }
-        self.outbox.tell_admins(tx, self.org, &text).await
+        text.into()
     }
 }
 

@@ -1,6 +1,6 @@
 //! How much of each limit has been spent, and the refusals that follow from that.
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     say,
     tenancy::{Org, OrgId, orgs},
@@ -221,21 +221,24 @@ impl BudgetStatus {
 
     /// The refusal of a cost that is more than [`Self::unspent`].
     pub(super) fn spent_error(&self) -> AiError {
-        let name = self.name();
-        let progress = self.progress();
-        let message = match self.period {
-            Period::Daily => say::ai::daily_budget_spent(&name, &progress),
-            Period::Monthly => say::ai::monthly_budget_spent(&name, &progress),
-        };
-        self.error(message.into())
+        self.error(Localized::from_fn(|| {
+            let name = self.name();
+            let progress = self.progress();
+            match self.period {
+                Period::Daily => say::ai::daily_budget_spent(&name, &progress),
+                Period::Monthly => say::ai::monthly_budget_spent(&name, &progress),
+            }
+        }))
     }
 
     /// The refusal of a cost that would fit, were it not for calls that are under way.
     pub(super) fn reserved_error(&self) -> AiError {
-        self.error(say::ai::budget_all_reserved(&self.name()).into())
+        self.error(Localized::from_fn(|| {
+            say::ai::budget_all_reserved(&self.name())
+        }))
     }
 
-    fn error(&self, message: String) -> AiError {
+    fn error(&self, message: Localized) -> AiError {
         if self.provider().is_some() {
             AiError::ProviderBudgetExceeded(message)
         } else {

@@ -1,11 +1,11 @@
 //! The HTTP client of one provider.
 
 use assent_base::{
-    clock::{Clock, spell_duration},
+    clock::Clock,
     egress::{self, GivenBy},
     error::{Error, Result},
 };
-use assent_core::say;
+use assent_core::{say, spell};
 use http::{HeaderMap, Method};
 use reqwest::{Client, Response};
 use serde_json::Value;
@@ -131,7 +131,7 @@ impl Endpoint {
     ) -> Result<T, ProviderError> {
         let timeout = self.provider.timeout.unwrap_or(self.vendor.timeout);
         self.clock.timeout(timeout, wait).await.unwrap_or_else(|| {
-            let cause = say::ai::cause_silent(&spell_duration(timeout));
+            let cause = say::ai::cause_silent(&spell::duration(timeout));
             Err(ProviderError::new(ProviderErrorKind::Silent, cause))
         })
     }

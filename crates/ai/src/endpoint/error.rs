@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assent_base::{json, text::first_and_last_words};
+use assent_base::{json, language::Localized, text::first_and_last_words};
 use assent_core::say;
 use http::{HeaderMap, StatusCode};
 use jiff::Timestamp;
@@ -19,7 +19,7 @@ pub struct ProviderError {
     pub kind: ProviderErrorKind,
     /// The cause, as a clause such as `it answered 503: overloaded`. It may quote the provider, and
     /// so a prompt or a key. Never log it, and show it only through [`Self::redacted`].
-    pub message: String,
+    pub message: Localized,
     /// What the request cost, if the provider said so before it failed.
     pub(crate) usage: Option<Usage>,
 }
@@ -28,7 +28,7 @@ impl ProviderError {
     pub fn new(kind: ProviderErrorKind, message: impl ToString) -> Self {
         Self {
             kind,
-            message: message.to_string(),
+            message: Localized::new(message),
             usage: None,
         }
     }
@@ -54,7 +54,7 @@ impl ProviderError {
     /// The message, made fit to show: short, on one line, and with none of `secrets`, which a
     /// provider may echo.
     pub fn redacted<'a>(&self, secrets: impl Iterator<Item = &'a str>) -> String {
-        let mut message = self.message.clone();
+        let mut message = self.message.to_string();
         for secret in secrets {
             message = message.replace(secret, "…");
         }

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Localized,
+};
+use assent_core::say;
 use regex::RegexBuilder;
 
 use super::patterns::{self, MatchKind, Pattern};
@@ -22,7 +26,7 @@ pub struct Matcher {
 pub struct Finding {
     pub action: GuardrailAction,
     /// What was found, in words such as `an API key and an email address`.
-    pub description: String,
+    pub description: Localized,
     /// The text with every match replaced.
     pub redacted: String,
 }
@@ -61,10 +65,14 @@ impl Matcher {
         if spans.is_empty() {
             return None;
         }
-        let names: Vec<_> = kinds.iter().map(|kind| kind.name().to_string()).collect();
+        let description = Localized::from_fn(|| {
+            let names = kinds.iter().map(|kind| kind.name().to_string());
+            let joined = names.reduce(|one, other| say::chat::one_and_other(&one, &other).into());
+            joined.unwrap_or_default()
+        });
         Some(Finding {
             action: self.action,
-            description: names.join(" and "),
+            description,
             redacted: redact(text, spans),
         })
     }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::say;
 use serde_json::Value;
 
@@ -49,7 +49,7 @@ impl Guardrails {
     pub fn inbound<'a>(
         &self,
         messages: &'a [Message],
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Localized>,
     ) -> AiResult<Cow<'a, [Message]>> {
         let mut screened = Cow::Borrowed(messages);
         let last_reply = messages
@@ -66,7 +66,7 @@ impl Guardrails {
             let Some(finding) = self.find(stage, text, is_new) else {
                 continue;
             };
-            let found = finding.description.as_str();
+            let found = &finding.description;
             let replacement = match (finding.action, stage) {
                 (GuardrailAction::Warn, _) if !is_new => continue,
                 (GuardrailAction::Warn, GuardrailStage::Input) => {
@@ -120,12 +120,12 @@ impl Guardrails {
         &self,
         output: Output,
         text: &mut String,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Localized>,
     ) -> AiResult<()> {
         let Some(finding) = self.find(GuardrailStage::Output, text, true) else {
             return Ok(());
         };
-        let found = finding.description.as_str();
+        let found = &finding.description;
         match finding.action {
             GuardrailAction::Block => {
                 let refusal = match output {
@@ -147,7 +147,7 @@ impl Guardrails {
     }
 
     /// Screens every string among the arguments of a tool call.
-    pub fn outbound_value(&self, value: &mut Value, warnings: &mut Vec<String>) -> AiResult<()> {
+    pub fn outbound_value(&self, value: &mut Value, warnings: &mut Vec<Localized>) -> AiResult<()> {
         match value {
             Value::String(text) => self.outbound(Output::Action, text, warnings),
             Value::Array(items) => items
@@ -167,7 +167,7 @@ impl Guardrails {
             tracing::info!(
                 %stage,
                 action = %finding.action,
-                found = finding.description,
+                found = finding.description.english(),
                 "a guardrail matched"
             );
         }

@@ -44,3 +44,14 @@ member_was_removed = the member { $name } was removed
 bot_removed_while_running = The bot { $bot } was removed while this was running, so look for its outcome with { $prefix }history: { $summary }
 restored = assent was restored from a backup. Every change made since then is undone, so remove again any member, account or token that was removed, and look over the scheduled posts.
 skipped_after_restore = I was restored from a backup in which a message of yours was waiting. I may have acted on it already, so I skipped it. Send it again if you still need it.
+
+## Lists
+
+list_separator = {", "}
+one_and_other = { $one } and { $other }
+
+## Why an adapter could not read a message. Each is found by the adapter's own words.
+
+only_text_and_files = I can read only text, pictures and files.
+undecryptable = I could not decrypt that message, as its key never reached me. Please send it again. If that fails too, check that your client sends to devices that you have not verified.
+replied_to_not_fetched = The homeserver would not show me what that answers. Please send it as a new message.

@@ -13,6 +13,7 @@ about_new = Start this conversation afresh
 about_whoami = Show who you are here
 about_login = Get a link that signs you in to the web console
 about_timezone = Show or set your time zone
+about_language = Show or set your language
 about_org = Show or switch your org, or pin this room to it
 about_connect = Link this account with a connect code
 about_disconnect = Unlink this account
@@ -26,6 +27,7 @@ help_introduction = Ask me in your own words. I look things up at once, and chan
 ## Refusals. A message in lower case is a reason, which `refused` goes before.
 
 refused = I can't do that: { $reason }
+full_stop = .
 unknown_command = there is no command { $prefix }{ $name }; { $prefix }help lists them
 admins_only = only an admin can use { $prefix }{ $name }
 direct_chat_only = send { $prefix }{ $name } to me in a direct chat
@@ -46,6 +48,11 @@ time_zone =
     Your time is { $time }.
     To change it: { $prefix }timezone Europe/Berlin, or { $prefix }timezone org for your org's.
 time_zone_set = Your time is now { $time }.
+language =
+    Your language is { $name }.
+    To change it: { $prefix }language CODE, or { $prefix }language org for your org's. The codes are { $choices }.
+language_set = Your language is now { $name }.
+no_such_language = I do not have the language { $typed }; the codes are { $choices }
 
 ## Orgs and rooms
 

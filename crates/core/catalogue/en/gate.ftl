@@ -4,6 +4,10 @@
 ## The question
 
 question = Reply YES to confirm or NO to cancel.
+# A model's text that holds one of these is shown as a quote.
+question_parts = yes to confirm, no to cancel
+yes_button = Yes
+no_button = No
 asked_in_your_name = This was asked for in your name, { $place } (request { $id }).
 needs_your_approval = { $requester } asked for this { $place }, and it needs your approval (request { $id }).
 

@@ -4,6 +4,8 @@
 
 no_such_tool = there is no tool named { $tool }
 no_longer_a_write = { $tool } is no longer a write
+arguments_too_large = the arguments are over { $limit } KB
+arguments_do_not_fit = the arguments do not fit { $tool }: { $faults }
 viewer_cannot_write = { $tool } is a write, and { $name } is a viewer, who can only read
 firewall_refuses = { $org }'s firewall does not allow { $tool }
 policy_refuses = the policy for { $policy } does not let { $name } call { $tool }

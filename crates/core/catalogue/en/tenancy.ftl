@@ -5,6 +5,7 @@ bad_name = a name is 1 to { $max } letters, digits, spaces and - _ . ' &, which 
 bad_org_name = an org's name is 1 to { $max } letters, digits, spaces and - _ . , ' &, which { $typed } is not
 bad_member_name = a member's name is an email address, or 1 to { $max } letters, digits, spaces and - _ . ' &, which { $typed } is not
 not_a_role = { $typed } is not a role; the roles are viewer, member and admin
+role = { $role }
 not_a_time_zone = { $typed } is not a time zone; write one like Europe/Berlin or UTC
 member_exists = { $org } already has a member named { $name }
 no_such_member = { $org } has no member named { $name }

@@ -9,7 +9,7 @@ use assent_store::Store;
 use super::{
     Outgoing, RunningBot, RunningBots,
     batch::{Batch, Outcome},
-    message::QueuedMessage,
+    message::{QueuedMessage, buttons},
     render::{self, Piece},
     sent_prompts::{self, PromptStatus, SentPrompt},
 };
@@ -217,7 +217,11 @@ impl Attempt<'_> {
                 prompt,
                 action,
                 text,
-            } => (prompt, render::in_one_piece(adapter, text), Some(action)),
+                language,
+            } => {
+                let piece = render::in_one_piece(adapter, text);
+                (prompt, piece, Some(buttons(action, *language)))
+            }
             _ => return Ok(false),
         };
         let status = sent_prompts::status(self.store, *prompt).await?;
@@ -229,7 +233,7 @@ impl Attempt<'_> {
             topic: place.topic.clone(),
         };
         let editing = match buttons {
-            Some(action) => adapter.edit_prompt(&place, &shown.sent.id, &part, action),
+            Some(buttons) => adapter.edit_prompt(&place, &shown.sent.id, &part, buttons),
             None => adapter.edit(&place, &shown.sent.id, &part),
         };
         self.call(editing).await?;
@@ -238,7 +242,7 @@ impl Attempt<'_> {
 
     async fn pieces(&self, send: &QueuedMessage) -> Result<Vec<Piece>, Error> {
         let adapter = &*self.running.adapter;
-        render::pieces(adapter, self.store, self.files, &send.message).await
+        render::pieces(adapter, self.store, self.files, &send.to, &send.message).await
     }
 
     async fn pace(&self, send: &QueuedMessage) {

@@ -11,6 +11,7 @@ use assent_adapter::{
 use assent_base::{
     egress,
     error::{Error, Result},
+    language::Language,
 };
 use assent_store::{Json, Reader, Sealed, Signal, Store, Tx, record};
 use jiff::Timestamp;
@@ -208,13 +209,14 @@ pub async fn named(db: &mut impl Reader, name: &str) -> Result<Bot> {
 }
 
 /// How to word a message for a bot's readers. It works in a process that does not run the bot. A
-/// bot that has been removed gets the default.
-pub async fn locale(db: &mut impl Reader, bot: BotId) -> Result<Locale> {
+/// bot that has been removed gets the default prefix.
+pub async fn locale(db: &mut impl Reader, bot: BotId, language: Language) -> Result<Locale> {
     let select = db.sql("SELECT command_prefix FROM bots WHERE id = $1");
-    match select.bind(bot).optional().await? {
-        Some(command_prefix) => Ok(Locale { command_prefix }),
-        None => Ok(Locale::default()),
-    }
+    let stored: Option<char> = select.bind(bot).optional().await?;
+    Ok(Locale {
+        command_prefix: stored.unwrap_or(Locale::default().command_prefix),
+        language,
+    })
 }
 
 /// Stores the prefix that a starting bot's adapter reports, for [`locale`]. Nobody can link an

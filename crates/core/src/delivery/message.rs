@@ -1,9 +1,9 @@
 //! The kinds of message that the gateway sends, and how one is stored while it waits.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
-use assent_adapter::{MessageId, Outbound, Part, Purpose, ReplyToken};
-use assent_base::clock::Clock;
+use assent_adapter::{Buttons, MessageId, Outbound, Part, Purpose, ReplyToken};
+use assent_base::{clock::Clock, language::Language};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -11,9 +11,26 @@ use super::{Conversation, sent_prompts::PromptId};
 use crate::{
     files::{Access, FileId},
     jobs::Job,
+    say,
 };
 
 const STALE_AFTER: Duration = Duration::from_hours(2);
+
+/// The text on the Yes and the No button, in each language.
+static BUTTON_LABELS: LazyLock<Vec<(Language, [String; 2])>> = LazyLock::new(|| {
+    let labels = |language: Language| {
+        let labels = [say::gate::yes_button(), say::gate::no_button()];
+        (language, labels.map(|label| language.show(label)))
+    };
+    Language::all().map(labels).collect()
+});
+
+/// The buttons that answer an action.
+pub(super) fn buttons(action: &str, language: Language) -> Buttons<'_> {
+    let found = BUTTON_LABELS.iter().find(|(it, _)| *it == language);
+    let (_, [yes, no]) = found.unwrap_or(&BUTTON_LABELS[0]);
+    Buttons { action, yes, no }
+}
 
 /// A message to a chat. Only a reply is Markdown: whatever code writes is plain text, which is
 /// shown character for character.
@@ -49,6 +66,8 @@ pub enum Outgoing {
         prompt: PromptId,
         action: String,
         text: String,
+        #[serde(default)]
+        language: Language,
     },
     /// Rewrites a prompt once it is decided. A platform that cannot edit gets `otherwise` instead.
     Decided {
@@ -81,7 +100,7 @@ impl Outgoing {
             Self::Receipt(_) | Self::Announcement { .. } => Purpose::Receipt,
         };
         let buttons = match self {
-            Self::Prompt { action, .. } if is_last => Some(action.as_str()),
+            Self::Prompt { action, card, .. } if is_last => Some(buttons(action, card.language)),
             _ => None,
         };
         Outbound {
@@ -98,6 +117,8 @@ pub struct Card {
     pub full: String,
     /// Shown instead when `full` is so long that it goes as a file.
     pub short: String,
+    #[serde(default)]
+    pub language: Language,
 }
 
 /// The job that sends one message, with its progress. A long message is sent in several parts.

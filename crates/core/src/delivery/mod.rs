@@ -15,6 +15,7 @@ pub mod bot_setup;
 pub mod bots;
 mod conversation;
 mod host;
+pub mod languages;
 mod message;
 mod outbox;
 mod pacing;

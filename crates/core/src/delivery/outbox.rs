@@ -11,7 +11,7 @@
 //!   [sender](super::OutboxSender) decides about retries.
 
 use assent_adapter::ReplyToken;
-use assent_base::{error::Result, metrics};
+use assent_base::{error::Result, language::Localized, metrics};
 use assent_store::{Store, Tx};
 
 use super::{
@@ -130,6 +130,7 @@ impl Outbox {
         for link in links::list(tx, org, Some(member)).await? {
             let locale = Locale {
                 command_prefix: link.command_prefix,
+                language: link.language,
             };
             let to = Conversation::direct_with(link.account());
             self.send(tx, &to, Outgoing::Receipt(text(locale))).await?;
@@ -159,7 +160,8 @@ impl Outbox {
     }
 }
 
-/// Text that can be worded for each reader: a [`Phrase`], or a string, which is the same for all.
+/// Text that can be worded for each reader: a [`Phrase`], a [`Localized`], or a string, which is
+/// the same for all.
 pub trait Localize: Sync {
     fn localize(&self, locale: Locale) -> String;
 }
@@ -167,6 +169,12 @@ pub trait Localize: Sync {
 impl Localize for Phrase {
     fn localize(&self, locale: Locale) -> String {
         self.text(locale)
+    }
+}
+
+impl Localize for Localized {
+    fn localize(&self, locale: Locale) -> String {
+        locale.language.show(self)
     }
 }
 

@@ -36,7 +36,7 @@ impl Outbox {
         to: &Conversation,
         reply_token: Option<&ReplyToken>,
         written: watch::Receiver<String>,
-        sanitize: fn(&str) -> String,
+        sanitize: &(dyn Fn(&str) -> String + Sync),
     ) -> Option<Draft> {
         let running = running_bots.get(to.account.bot)?;
         let place = to.place.as_ref()?;
@@ -67,7 +67,7 @@ struct Progress<'a> {
     place: &'a Place,
     reply_token: Option<&'a ReplyToken>,
     written: watch::Receiver<String>,
-    sanitize: fn(&str) -> String,
+    sanitize: &'a (dyn Fn(&str) -> String + Sync),
 }
 
 impl Progress<'_> {

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use assent_adapter::{Adapter, File, OUTPUT_GUTTER, Part, Text};
-use assent_base::{clock::spell_duration, error::Result};
+use assent_base::error::Result;
 use assent_store::Store;
 
-use super::{Card, Outgoing};
+use super::{Card, Conversation, Outgoing, languages};
 use crate::{
+    catalogue::Phrase,
     files::{self, Access, FileId, Files, spell_size},
-    say,
+    say, spell,
 };
 
 /// How long the link to a file that is too large to upload works.
@@ -29,13 +30,16 @@ pub async fn pieces(
     adapter: &dyn Adapter,
     store: &Store,
     files: &Files,
+    to: &Conversation,
     message: &Outgoing,
 ) -> Result<Vec<Piece>> {
     Ok(match message {
         Outgoing::Reply { markdown, .. } => split(adapter, &Text::Markdown(markdown.clone())),
         Outgoing::Notice(text) | Outgoing::Receipt(text) => plain(adapter, text),
         Outgoing::Announcement { text, .. } => plain(adapter, text),
-        Outgoing::File { access, id } => stored_file(adapter, store, files, access, *id).await?,
+        Outgoing::File { access, id } => {
+            stored_file(adapter, store, files, to, access, *id).await?
+        }
         Outgoing::Prompt { card: prompt, .. } => card(adapter, prompt),
         Outgoing::Revised { .. } => Vec::new(),
         Outgoing::Decided { otherwise, .. } => match otherwise {
@@ -76,24 +80,33 @@ pub fn card(adapter: &dyn Adapter, card: &Card) -> Vec<Piece> {
         url: None,
     })];
     let short = say::delivery::prompt_too_long(LONG_PROMPT_FILE, &card.short);
-    pieces.extend(plain(adapter, short));
+    pieces.extend(plain(adapter, card.language.show(short)));
     pieces
 }
 
 /// An upload, or a link if the file is too large, or else words that say why it cannot be sent.
 async fn stored_file(
     adapter: &dyn Adapter,
-    store: &Store,
+    mut store: &Store,
     files: &Files,
+    to: &Conversation,
     access: &Access,
     id: FileId,
 ) -> Result<Vec<Piece>> {
-    match upload_or_link(adapter, store, files, access, id).await {
-        Err(error) if error.is_refusal() => {
-            Ok(plain(adapter, say::delivery::file_unavailable(&error)))
-        }
-        pieces => pieces,
-    }
+    let words = match upload_or_link(adapter, store, files, access, id).await {
+        Ok(Sendable::Upload(file)) => return Ok(vec![Piece::File(file)]),
+        Ok(Sendable::Words(words)) => words,
+        Err(error) if error.is_refusal() => say::delivery::file_unavailable(&error),
+        Err(error) => return Err(error),
+    };
+    let language = languages::of_reader(&mut store, to).await?;
+    Ok(plain(adapter, language.show(words)))
+}
+
+/// The form in which a stored file can be sent.
+enum Sendable {
+    Upload(File),
+    Words(Phrase),
 }
 
 async fn upload_or_link(
@@ -102,7 +115,7 @@ async fn upload_or_link(
     files: &Files,
     access: &Access,
     id: FileId,
-) -> Result<Vec<Piece>> {
+) -> Result<Sendable> {
     let file = files::find(&mut store, access, &id.to_string()).await?;
     let url = files.link(&file, LINK_LIFETIME);
     let limit = adapter.capabilities().upload_limit;
@@ -114,15 +127,15 @@ async fn upload_or_link(
             bytes,
             url,
         };
-        return Ok(vec![Piece::File(upload)]);
+        return Ok(Sendable::Upload(upload));
     }
     let limit = spell_size(limit);
     let words = match url {
         Some(url) => {
-            let lifetime = spell_duration(LINK_LIFETIME);
+            let lifetime = spell::duration(LINK_LIFETIME);
             say::delivery::file_sent_as_link(&limit, &file, &lifetime, url.as_str())
         }
         None => say::delivery::file_too_large(&limit, &file),
     };
-    Ok(plain(adapter, words))
+    Ok(Sendable::Words(words))
 }

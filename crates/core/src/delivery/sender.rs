@@ -30,6 +30,7 @@ use super::{
     Conversation, Outbox, Outgoing, RunningBot, RunningBots,
     attempt::{Attempt, SendError},
     batch::Outcome,
+    languages,
     message::QueuedMessage,
     retry::{self, FIRST_PAUSE, LONGEST_PAUSE, Recovery},
     sent_prompts::{self, PromptLost},
@@ -102,7 +103,8 @@ impl Worker<QueuedMessage> for OutboxSender {
             | Outgoing::Announcement { .. } => self.end_unsent(&send, lease).await,
             _ => {
                 let mut tx = self.store.begin().await?;
-                let receipt = Outgoing::Receipt(say::delivery::gave_up().into());
+                let language = languages::of_reader(&mut tx, &send.to).await?;
+                let receipt = Outgoing::Receipt(language.show(say::delivery::gave_up()));
                 self.outbox.send(&mut tx, &send.to, receipt).await?;
                 lease.finish(tx).await
             }
@@ -152,7 +154,8 @@ impl OutboxSender {
             }
             Recovery::SayFileFailed => {
                 let mut tx = self.store.begin().await?;
-                let notice = Outgoing::Notice(say::delivery::file_refused(&error).into());
+                let language = languages::of_reader(&mut tx, &send.to).await?;
+                let notice = Outgoing::Notice(language.show(say::delivery::file_refused(&error)));
                 self.outbox
                     .reply(&mut tx, &send.to, send.reply_token.as_ref(), notice)
                     .await?;

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use crate::catalogue::Words;
+
 crate::messages! {
     from "admin_changes.ftl";
 
@@ -10,27 +12,27 @@ crate::messages! {
     fn waits_for_second_person();
 
     fn add_member(name: &str, org: &str, role: &dyn Display);
-    fn add_member_with_code(addition: &str, requester: &str);
+    fn add_member_with_code(addition: impl Words, requester: &str);
     fn member_exists(org: &str, name: &str);
     fn member_has_other_role(name: &str, role: &dyn Display);
     fn no_such_member();
     fn set_role(name: &str, old: &dyn Display, new: &dyn Display);
     fn give_code(requester: &str, name: &str, role: &dyn Display);
     fn no_account_for_code();
-    fn hand_over_code(name: &str, org: &str, role: &dyn Display, lifetime: &str);
+    fn hand_over_code(name: &str, org: &str, role: &dyn Display, lifetime: impl Words);
     fn code_goes_to_direct_chat(name: &str);
 
     fn account(id: &dyn Display, platform: &str);
     fn named_account(name: &str, id: &dyn Display, platform: &str);
     fn link_account(name: &str);
     fn link_account_warning();
-    fn account_was_linked(org: &str, account: &str);
+    fn account_was_linked(org: &str, account: impl Words);
     fn account_connected(org: &str, name: &str, role: &dyn Display);
 
     fn set_policy(tools: &str);
     fn remove_policy(tools: &str);
     fn no_such_policy(tools: &str);
-    fn too_few_for_policy(count: usize, seconders: &str);
+    fn too_few_for_policy(count: usize, seconders: impl Words);
     fn allow_in_firewall(pattern: &str);
     fn deny_in_firewall(pattern: &str);
     fn remove_firewall_rule(pattern: &str);

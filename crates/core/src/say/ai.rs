@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 
-use crate::catalogue::Phrase;
+use crate::catalogue::{Phrase, Words};
 
 crate::messages! {
     from "ai.ftl";
@@ -33,7 +33,7 @@ crate::messages! {
     fn cause_silent(duration: &dyn Display);
     fn cause_wrong_vector_count(vectors: usize, texts: usize);
     fn cause_aws_cannot_sign();
-    fn cause_google_sign_in(cause: &str);
+    fn cause_google_sign_in(cause: impl Words);
     fn cause_google_silent();
     fn cause_google_no_token();
     fn cause_google_cannot_sign();
@@ -53,13 +53,13 @@ crate::messages! {
     fn alert_at_cap(budget: &str, progress: &str);
     fn alert_latest_call(provider: &str);
 
-    fn guardrail_blocked_message(found: &str);
-    fn guardrail_blocked_answer(found: &str);
-    fn guardrail_blocked_action(found: &str);
-    fn guardrail_warns_of_message(found: &str);
-    fn guardrail_warns_of_result(found: &str);
-    fn guardrail_warns_of_answer(found: &str);
-    fn guardrail_warns_of_action(found: &str);
+    fn guardrail_blocked_message(found: impl Words);
+    fn guardrail_blocked_answer(found: impl Words);
+    fn guardrail_blocked_action(found: impl Words);
+    fn guardrail_warns_of_message(found: impl Words);
+    fn guardrail_warns_of_result(found: impl Words);
+    fn guardrail_warns_of_answer(found: impl Words);
+    fn guardrail_warns_of_action(found: impl Words);
 
     fn found_private_key();
     fn found_api_key();

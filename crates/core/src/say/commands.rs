@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use crate::catalogue::Words;
+
 crate::messages! {
     from "commands.ftl";
 
@@ -18,6 +20,7 @@ crate::messages! {
     fn about_whoami();
     fn about_login();
     fn about_timezone();
+    fn about_language();
     fn about_org();
     fn about_connect();
     fn about_disconnect();
@@ -29,21 +32,25 @@ crate::messages! {
     fn help_introduction();
 
     fn refused(reason: &str);
+    fn full_stop();
     fn unknown_command(name: &str);
     fn admins_only(name: &str);
     fn direct_chat_only(name: &str);
-    fn wrong_usage(name: &str, usage: &str);
+    fn wrong_usage(name: &str, usage: impl Words);
 
-    fn whoami(member: &str, role: &dyn Display, org: &str, time: &str);
+    fn whoami(member: &str, role: &dyn Display, org: &str, time: impl Words);
     fn org_is_frozen(org: &str);
-    fn sign_in_link(org: &str, lifetime: &str, link: &dyn Display);
+    fn sign_in_link(org: &str, lifetime: impl Words, link: &dyn Display);
     fn history_cleared();
     fn disconnected(org: &str);
-    fn time_zone(time: &str);
-    fn time_zone_set(time: &str);
+    fn time_zone(time: impl Words);
+    fn time_zone_set(time: impl Words);
+    fn language(name: &str, choices: impl Words);
+    fn language_set(name: &str);
+    fn no_such_language(typed: &str, choices: impl Words);
 
     fn speaking_in(org: &str);
-    fn speaking_in_one_of(org: &str, orgs: &str);
+    fn speaking_in_one_of(org: &str, orgs: impl Words);
     fn now_speaking_in(org: &str);
     fn no_such_org();
     fn room_is_pinned(org: &str);
@@ -66,14 +73,14 @@ crate::messages! {
 
     fn waiting_for_you();
     fn waiting_for_others();
-    fn waiting_action(id: &dyn Display, requester: &str, until: &str);
+    fn waiting_action(id: &dyn Display, requester: impl Words, until: impl Words);
     fn how_to_answer(id: &dyn Display);
     fn nothing_waits();
     fn latest_actions();
     fn no_latest_actions();
     fn nothing_has_run();
     fn undo_in_direct_chat();
-    fn cannot_undo(summary: &str);
+    fn cannot_undo(summary: impl Words);
 
     fn tool_that_asks(name: &str);
     fn tool_that_runs(name: &str);

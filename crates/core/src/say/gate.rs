@@ -9,6 +9,9 @@ messages! {
     from "gate.ftl";
 
     fn question();
+    fn question_parts();
+    fn yes_button();
+    fn no_button();
     fn asked_in_your_name(place: Phrase, id: &dyn Display);
     fn needs_your_approval(requester: &str, place: Phrase, id: &dyn Display);
     fn in_direct_chat(platform: &str);

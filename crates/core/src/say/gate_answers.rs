@@ -2,13 +2,13 @@
 
 use std::fmt::Display;
 
-use crate::messages;
+use crate::{catalogue::Words, messages};
 
 messages! {
     from "gate_answers.ftl";
 
-    fn needs_approval(names: &str, id: &dyn Display);
-    fn confirmed_and_waiting(summary: &str);
+    fn needs_approval(names: impl Words, id: &dyn Display);
+    fn confirmed_and_waiting(summary: impl Words);
     fn confirmed_already();
     fn not_yours();
     fn second_needs_account();

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-use crate::{catalogue::Phrase, messages};
+use crate::{
+    catalogue::{Phrase, Words},
+    messages,
+};
 
 messages! {
     from "gate_cards.ftl";
@@ -16,10 +19,10 @@ messages! {
     fn needs_more(count: usize, who: &str);
     fn needs_yes(count: usize, who: &str);
     fn how_to_answer(id: &dyn Display);
-    fn needs_approval_on_card(id: &dyn Display, needed: &str);
+    fn needs_approval_on_card(id: &dyn Display, needed: impl Words);
     fn only_requester_so_far(requester: &str);
-    fn not_among_approvers(needed: &str);
-    fn may_not_call(cause: &str);
+    fn not_among_approvers(needed: impl Words);
+    fn may_not_call(cause: impl Words);
     fn needed_to_second();
     fn waits_out_freeze(cause: Phrase);
     fn say_which_card(id: &dyn Display);
@@ -29,13 +32,13 @@ messages! {
     fn question_headline();
     fn question_label();
     fn question_answered(names: &str);
-    fn notice(asker: &str, quote: &str);
-    fn standing_granted(until: &str, tool: &str);
-    fn standing_used(tool: &str, until: &str);
+    fn notice(asker: impl Words, quote: &str);
+    fn standing_granted(until: impl Words, tool: &str);
+    fn standing_used(tool: &str, until: impl Words);
     fn standing_ended();
-    fn standing_listed(tool: &str, until: &str);
+    fn standing_listed(tool: &str, until: impl Words);
     fn standing_not_allowed();
-    fn standing_too_long(limit: &str);
+    fn standing_too_long(limit: impl Words);
     fn standing_for_one_tool();
     fn standing_for_own_request();
 }

@@ -1,6 +1,9 @@
 //! The words of the receipt that tells how an action ended.
 
-use crate::{catalogue::Phrase, messages};
+use crate::{
+    catalogue::{Phrase, Words},
+    messages,
+};
 
 messages! {
     from "gate_receipts.ftl";
@@ -25,13 +28,13 @@ messages! {
     fn said_stop(name: &str);
     fn nothing_ran();
     fn work_removed();
-    fn nothing_ran_because(cause: &str);
+    fn nothing_ran_because(cause: impl Words);
     fn ask_again();
     fn not_approved_in_time();
     fn left_unanswered();
     fn caller_withdrew();
     fn could_not_show();
-    fn target_changed(preview: &str);
+    fn target_changed(preview: impl Words);
     fn step_target_changed();
     fn held_up_too_long();
     fn approvals_lapsed();

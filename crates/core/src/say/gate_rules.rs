@@ -1,7 +1,7 @@
 //! Why the gate refuses a call, and what admins are told of an org's rules.
 
 use crate::{
-    catalogue::{Argument, Phrase},
+    catalogue::{Argument, Phrase, Words},
     messages,
 };
 
@@ -10,22 +10,24 @@ messages! {
 
     fn no_such_tool(tool: &str);
     fn no_longer_a_write(tool: &str);
+    fn arguments_too_large(limit: usize);
+    fn arguments_do_not_fit(tool: &str, faults: &str);
     fn viewer_cannot_write(tool: &str, name: &str);
     fn firewall_refuses(org: &str, tool: &str);
-    fn policy_refuses(policy: &str, name: &str, tool: &str);
+    fn policy_refuses(policy: impl Words, name: &str, tool: &str);
     fn org_is_frozen(org: &str);
     fn token_revoked();
     fn account_unlinked();
     fn too_many_steps(max_steps: usize);
     fn too_many_requests(most: i64, name: &str);
     fn too_few_approvers(needed: usize, available: usize);
-    fn shortage_with_cause(shortage: &str, cause: Phrase);
-    fn seconders_unlinked(names: &str);
-    fn seconders_unconfirmed(names: &str);
-    fn seconders_are_viewers(names: &str);
-    fn seconders_unreachable(names: &str);
-    fn no_further_seconders(seconders: &str);
-    fn names_and_more(names: &str, others: usize);
+    fn shortage_with_cause(shortage: impl Words, cause: Phrase);
+    fn seconders_unlinked(names: impl Words);
+    fn seconders_unconfirmed(names: impl Words);
+    fn seconders_are_viewers(names: impl Words);
+    fn seconders_unreachable(names: impl Words);
+    fn no_further_seconders(seconders: impl Words);
+    fn names_and_more(names: impl Words, others: usize);
     fn nobody_can_second();
     fn no_account_to_ask(name: &str);
     fn store_unavailable();
@@ -37,8 +39,8 @@ messages! {
     fn policy_with_condition(pattern: &str, condition: &str);
     fn rule(callers: &str, approval: Phrase);
     fn own_yes();
-    fn own_yes_within(wait: &str);
-    fn own_yes_and_others(others: usize, seconders: &str, wait: &str);
+    fn own_yes_within(wait: impl Words);
+    fn own_yes_and_others(others: usize, seconders: &str, wait: impl Words);
     fn anyone();
     fn members_and_admins();
     fn admins();

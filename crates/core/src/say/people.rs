@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use crate::catalogue::Words;
+
 crate::messages! {
     from "people.ftl";
 
@@ -14,12 +16,12 @@ crate::messages! {
     fn label_added();
     fn label_removed();
 
-    fn invite_account(account: &str, name: &str, role: &dyn Display);
-    fn add_member_and_invite(addition: &str, account: &str);
-    fn you_are_invited(org: &str, name: &str, role: &dyn Display, lifetime: &str, code: &dyn Display);
+    fn invite_account(account: impl Words, name: &str, role: &dyn Display);
+    fn add_member_and_invite(addition: impl Words, account: impl Words);
+    fn you_are_invited(org: &str, name: &str, role: &dyn Display, lifetime: impl Words, code: &dyn Display);
     fn invited_write_directly();
     fn invited(name: &str, role: &dyn Display);
-    fn not_reached(name: &str, lifetime: &str);
+    fn not_reached(name: &str, lifetime: impl Words);
     fn invite_several(count: usize);
     fn label_invited();
     fn open_invitation(account: &dyn Display);
@@ -36,7 +38,7 @@ crate::messages! {
     fn already_joined(org: &str, name: &str);
     fn join_where();
     fn join_asked();
-    fn join_asked_before(wait: &str);
+    fn join_asked_before(wait: impl Words);
     fn join_too_busy();
     fn join_nobody_to_ask();
     fn join_declined(name: &str);

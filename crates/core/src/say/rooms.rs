@@ -1,5 +1,7 @@
 //! Rooms, and what they, a policy and a token allow.
 
+use crate::catalogue::Words;
+
 crate::messages! {
     from "rooms.ftl";
 
@@ -15,7 +17,7 @@ crate::messages! {
     fn every_tool();
     fn no_tools();
     fn instructions_not_shown();
-    fn rooms_of_org(org: &str, names: &str);
+    fn rooms_of_org(org: &str, names: impl Words);
     fn org_has_no_rooms(org: &str);
     fn room_removed(name: &str);
     fn room_was_removed(name: &str);
@@ -37,13 +39,13 @@ crate::messages! {
     fn shared_room_is_closed();
     fn not_in_shared_room(name: &str);
     fn command_not_in_this_room(name: &str);
-    fn only_in_rooms(policy: &str, tool: &str, rooms: &str);
-    fn not_in_a_group(policy: &str, tool: &str);
+    fn only_in_rooms(policy: impl Words, tool: &str, rooms: impl Words);
+    fn not_in_a_group(policy: impl Words, tool: &str);
     fn not_for_this_token(tool: &str);
 
     fn removed_room();
     fn rule_only_in(rule: &str, rooms: &str);
     fn rule_in_no_group(rule: &str);
     fn rule_asks_in(rule: &str, room: &str);
-    fn rule_standing(rule: &str, time: &str);
+    fn rule_standing(rule: &str, time: impl Words);
 }

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-use crate::{catalogue::Phrase, messages};
+use crate::{
+    catalogue::{Phrase, Words},
+    messages,
+};
 
 messages! {
     from "runs.ftl";
@@ -15,7 +18,7 @@ messages! {
     fn minutes(minutes: u64);
     fn hours(hours: u64, minutes: u64);
     fn took(what: &str, time: Phrase);
-    fn timed_out(limit: &str);
+    fn timed_out(limit: impl Words);
     fn all_is_in_log(size: &str, log: &str);
     fn ends_are_in_log(size: &str, log: &str, limit: &str);
     fn rest_not_kept(size: &str);

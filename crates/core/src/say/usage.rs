@@ -1,5 +1,7 @@
 //! How a tool is written as a command, and what was wrong with one.
 
+use crate::catalogue::Words;
+
 crate::messages! {
     from "usage.ftl";
 
@@ -7,7 +9,7 @@ crate::messages! {
     fn more_commands(count: usize);
     fn tools_here(reads: usize, writes: usize);
     fn no_tools_here();
-    fn in_direct_chat_only(names: &str);
+    fn in_direct_chat_only(names: impl Words);
     fn for_admins();
     fn for_direct_chats();
     fn no_help_for(name: &str);
@@ -35,9 +37,9 @@ crate::messages! {
     fn misspelt_argument(name: &str, meant: &str);
     fn repeated_argument(name: &str);
     fn extra_value(value: &str);
-    fn wrong_value(name: &str, kind: &str, value: &str);
+    fn wrong_value(name: &str, kind: impl Words, value: &str);
     fn list_in_brackets(name: &str);
     fn unclosed_quote();
-    fn does_not_fit(cause: &str);
+    fn does_not_fit(cause: impl Words);
     fn too_many_values(most: usize);
 }

@@ -1,7 +1,7 @@
 //! Which member a chat account is, and in which org it is speaking.
 
 use assent_adapter::RoomId;
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Language};
 use assent_store::{Query, Reader, Reads, Record, Row, Tx};
 use sqlx::AssertSqlSafe;
 
@@ -25,6 +25,12 @@ impl Identity {
     pub fn speaker(&self) -> Option<&Member> {
         self.pinned
             .map_or(self.members.first(), |org| self.in_org(org))
+    }
+
+    /// The language of what is said to this account, or `None` for a stranger.
+    pub fn language(&self) -> Option<Language> {
+        let member = self.speaker().or(self.members.first());
+        member.map(Member::language)
     }
 
     pub fn in_org(&self, org: OrgId) -> Option<&Member> {

@@ -1,7 +1,7 @@
 //! The links from chat accounts to members, and the rooms that are pinned to an org.
 
 use assent_adapter::{AccountId, RoomId};
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Language};
 use assent_store::{Reader, Tx, record};
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
@@ -19,6 +19,8 @@ record! {
         pub account: AccountId,
         pub account_name: Option<String>,
         pub member_id: MemberId,
+        /// That member's language.
+        pub language: Language,
         pub linked_at: Timestamp,
     }
 }
@@ -92,9 +94,12 @@ pub async fn list(
     org: OrgId,
     member: Option<MemberId>,
 ) -> Result<Vec<AccountLink>> {
-    let sql = "SELECT l.*, b.name AS bot_name, b.command_prefix
+    let sql = "SELECT l.*, b.name AS bot_name, b.command_prefix,
+                 COALESCE(m.language, o.language) AS language
                FROM links l
                JOIN bots b ON b.id = l.bot_id
+               JOIN members m ON m.id = l.member_id
+               JOIN orgs o ON o.id = l.org_id
                WHERE l.org_id = $1 AND l.member_id = COALESCE($2, l.member_id)
                ORDER BY l.linked_at";
     db.sql(sql).bind(org).bind(member).all().await

@@ -1,7 +1,10 @@
 //! An org's members and their roles. [`audit::members`](crate::audit::members) makes these changes
 //! together with their audit entries.
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Language,
+};
 use assent_store::{Reader, Record, Row, Tx, id, stored_as_text};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
@@ -57,6 +60,8 @@ pub struct Member {
     pub role: Role,
     /// Their own time zone, if they chose one.
     pub timezone: Option<TimeZone>,
+    /// Their own language, if they chose one.
+    pub chosen_language: Option<Language>,
     /// The groups that they are in, sorted.
     pub groups: Vec<GroupName>,
     /// False for someone who joined with their workspace, until an admin gives them a role or a
@@ -68,7 +73,8 @@ pub struct Member {
 /// position because the two tables share names.
 pub(super) const COLUMNS: &str =
     "m.id, m.name, m.role, m.timezone, o.id, o.name, o.timezone, o.frozen, m.is_confirmed,
-     (SELECT string_agg(group_name, ',') FROM group_members WHERE member_id = m.id)";
+     (SELECT string_agg(group_name, ',') FROM group_members WHERE member_id = m.id),
+     m.language, o.language";
 
 impl Record for Member {
     fn read(row: &Row) -> Result<Self> {
@@ -76,6 +82,7 @@ impl Record for Member {
             id: row.get(4)?,
             name: row.get(5)?,
             timezone: row.get(6)?,
+            language: row.get(11)?,
             frozen: row.get(7)?,
         };
         let listed: Option<String> = row.get(9)?;
@@ -87,6 +94,7 @@ impl Record for Member {
             name: row.get(1)?,
             role: row.get(2)?,
             timezone: row.get(3)?,
+            chosen_language: row.get(10)?,
             groups,
             is_confirmed: row.get(8)?,
             org,
@@ -98,6 +106,11 @@ impl Member {
     /// The zone that this person's times are read and shown in.
     pub fn zone(&self) -> &TimeZone {
         self.timezone.as_ref().unwrap_or(&self.org.timezone)
+    }
+
+    /// The language of what is said to this person.
+    pub fn language(&self) -> Language {
+        self.chosen_language.unwrap_or(self.org.language)
     }
 }
 
@@ -117,6 +130,7 @@ pub async fn add(tx: &mut Tx, org: &Org, name: &str, role: Role) -> Result<Membe
         name: clean_member_name(name)?,
         role,
         timezone: None,
+        chosen_language: None,
         groups: Vec::new(),
         is_confirmed: true,
     };
@@ -201,6 +215,18 @@ pub async fn set_timezone(tx: &mut Tx, member: &Member, timezone: Option<&TimeZo
         .run()
         .await?;
     timers::recheck(tx, &format!("{}:{}", member.org.id, member.id)).await
+}
+
+/// `None` gives them their org's.
+pub async fn set_language(tx: &mut Tx, member: &Member, language: Option<Language>) -> Result<()> {
+    let update = tx.sql("UPDATE members SET language = $3 WHERE org_id = $1 AND id = $2");
+    update
+        .bind(member.org.id)
+        .bind(member.id)
+        .bind(language)
+        .run()
+        .await?;
+    Ok(())
 }
 
 /// Deletes a member, with their links and codes.

@@ -1,6 +1,9 @@
 //! Orgs: the tenants. Nothing of one org is visible to another.
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Language,
+};
 use assent_store::{Reader, SettingsKey, Signal, Tx, id, record};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
@@ -25,6 +28,8 @@ record! {
         pub id: OrgId,
         pub name: String,
         pub timezone: TimeZone,
+        /// The language of its cards, and of each member who has chosen none.
+        pub language: Language,
         /// An admin has stopped every write.
         pub frozen: bool,
     }
@@ -42,6 +47,7 @@ pub async fn create(tx: &mut Tx, name: &str, timezone: TimeZone) -> Result<Org> 
         id: OrgId::generate(),
         name: clean_org_name(name)?,
         timezone,
+        language: Language::ENGLISH,
         frozen: false,
     };
     let now = tx.now();
@@ -109,6 +115,12 @@ pub async fn set_timezone(tx: &mut Tx, org: OrgId, timezone: &TimeZone) -> Resul
         .run()
         .await?;
     timers::recheck(tx, &org.to_string()).await
+}
+
+pub async fn set_language(tx: &mut Tx, org: OrgId, language: Language) -> Result<()> {
+    let update = tx.sql("UPDATE orgs SET language = $2 WHERE id = $1");
+    update.bind(org).bind(language).run().await?;
+    Ok(())
 }
 
 /// Returns whether that changed anything.

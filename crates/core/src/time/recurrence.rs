@@ -17,6 +17,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     schedule::{CronLine, Schedule},
+    vocabulary::translations,
     when,
 };
 use crate::say;
@@ -50,8 +51,20 @@ pub fn split(text: &str, now: Timestamp) -> Option<(&str, &str)> {
     Some(clear.or(candidates.first())?.0)
 }
 
+/// Whether a schedule has its own word for "every", in any language.
+pub fn says_every(schedule: &str) -> bool {
+    let mut forms = std::iter::once(schedule.to_lowercase()).chain(translations(schedule));
+    forms.any(|form| form.starts_with("every "))
+}
+
 /// Returns `None` if the words are no schedule at all, and an error if they are an unclear one.
 fn read(typed: &str, now: Timestamp) -> Option<Result<Schedule>> {
+    let translated = |english: String| read_english(&english, Some(typed.trim()), now);
+    read_english(typed, None, now).or_else(|| translations(typed).find_map(translated))
+}
+
+/// If the words are a translation, an error quotes their `original`.
+fn read_english(typed: &str, original: Option<&str>, now: Timestamp) -> Option<Result<Schedule>> {
     let typed: String = typed.nfkc().collect();
     let typed = typed
         .trim()
@@ -71,7 +84,7 @@ fn read(typed: &str, now: Timestamp) -> Option<Result<Schedule>> {
     if let Some(period) = read_period(&text) {
         return Some(interval(period, now));
     }
-    Some(Calendar::read(words)?.and_then(|calendar| calendar.schedule(&text)))
+    Some(Calendar::read(words)?.and_then(|calendar| calendar.schedule(original.unwrap_or(&text))))
 }
 
 fn is_cron_line(typed: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The people in an action: who was asked about it, and what each decided.
 
 use assent_adapter::Verdict;
+use assent_base::language::{Language, Localized};
 use assent_core::{
     delivery::{Conversation, sent_prompts::PromptId},
     tenancy::{Member, MemberId},
@@ -35,6 +36,9 @@ pub struct Ask {
     pub conversation: Conversation,
     /// The org's name, if the person is in several orgs and must be told which one asks.
     pub org_name: Option<String>,
+    /// The language of its prompt and its receipt.
+    #[serde(default)]
+    pub language: Language,
     pub asked_at: Timestamp,
     /// The prompt in full. No YES counts unless this one was shown.
     pub prompt: PromptId,
@@ -54,6 +58,7 @@ impl Ask {
     ) -> Self {
         Self {
             person: Person::of(member),
+            language: conversation.language_for(member),
             conversation,
             org_name: name_org.then(|| member.org.name.clone()),
             asked_at,
@@ -123,7 +128,17 @@ pub struct Decision {
 #[serde(rename_all = "snake_case")]
 pub enum StandingNote {
     /// Its YES also covers further calls.
-    Granted { until: String },
+    Granted { until: Localized },
     /// It had no prompt, because the YES to this earlier request covers it.
-    Used { until: String, request: String },
+    Used { until: Localized, request: String },
+}
+
+impl StandingNote {
+    /// As the audit log keeps it.
+    pub fn in_english(&self) -> Self {
+        let mut note = self.clone();
+        let (Self::Granted { until } | Self::Used { until, .. }) = &mut note;
+        *until = Localized::from(until.english());
+        note
+    }
 }

@@ -1,5 +1,6 @@
 //! An action that no member asked for. It has no requester until somebody's YES makes them that.
 
+use assent_base::language::Localized;
 use assent_core::{delivery::Conversation, tenancy::MemberId};
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ use crate::rules::policy::Who;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proposed {
     /// The proposer, as prompts name them.
-    pub by: String,
+    pub by: Localized,
     pub open_to: Who,
     pub kind: ProposedKind,
     /// Who is told which words, if it ends in anything but success.

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use assent_adapter::{Place, Verdict};
-use assent_base::clock::Clock;
+use assent_base::{
+    clock::Clock,
+    language::{Language, Localized},
+};
 use assent_core::{
     delivery::{Conversation, ThreadId},
     tenancy::{
@@ -69,7 +72,7 @@ pub struct Action {
     pub(crate) by_model: bool,
     pub(crate) steps: Vec<Step>,
     /// What its requester's prompt warns of, such as that the same call ran a moment ago.
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<Localized>,
     /// Whose approval it needs besides the requester's. Loosening a policy meanwhile takes none of
     /// these away.
     pub(crate) quorums: Vec<Quorum>,
@@ -77,6 +80,9 @@ pub struct Action {
     pub(crate) asks: Vec<Ask>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) cards: Vec<RoomCard>,
+    /// Its org's language, which is that of its cards.
+    #[serde(default)]
+    pub(crate) language: Language,
     /// The rooms in which policy wants its seconders asked, as its requester was told.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) ask_in_rooms: Vec<NamedRoomId>,
@@ -86,7 +92,7 @@ pub struct Action {
     pub(crate) unreachable: Vec<Account>,
     pub(crate) decisions: Vec<Decision>,
     /// Why it ended, where its steps' outcomes do not say it all.
-    pub(crate) why: String,
+    pub(crate) why: Localized,
 }
 
 impl Action {
@@ -99,6 +105,7 @@ impl Action {
         wait: Duration,
     ) -> Self {
         let mut action = Self::without_requester(caller.org(), via, steps, clock, wait);
+        action.language = caller.member.org.language;
         action.take_up(caller);
         action
     }
@@ -131,11 +138,12 @@ impl Action {
             quorums: Vec::new(),
             asks: Vec::new(),
             cards: Vec::new(),
+            language: Language::ENGLISH,
             ask_in_rooms: Vec::new(),
             standing: None,
             unreachable: Vec::new(),
             decisions: Vec::new(),
-            why: String::new(),
+            why: Localized::default(),
         }
     }
 
@@ -168,9 +176,9 @@ impl Action {
 
     /// The requester's name, or else the proposer's.
     pub fn requester_name(&self) -> &str {
-        let requester = self.requester.as_ref().map(|person| &person.name);
-        let proposer = self.proposed.as_ref().map(|proposed| &proposed.by);
-        requester.or(proposer).map_or("", String::as_str)
+        let requester = self.requester.as_ref().map(|person| person.name.as_str());
+        let proposer = self.proposed.as_ref().map(|proposed| proposed.by.as_str());
+        requester.or(proposer).unwrap_or_default()
     }
 
     /// The words in which it was asked for, if it was in chat.

@@ -28,7 +28,7 @@
 //! - [`Transitions`](crate::transitions::Transitions) carries out the side effects, in the order
 //!   given here and in one transaction.
 
-use assent_base::text::one_line;
+use assent_base::{language::Localized, text::one_line};
 use assent_core::{catalogue::Phrase, say};
 
 use super::{
@@ -68,7 +68,7 @@ pub enum Event<'a> {
     Abandoned,
     /// Something that it needs is gone, such as its bot or its approvers.
     Blocked {
-        cause: &'a str,
+        cause: &'a Localized,
     },
     /// Nobody answered in time.
     TimedOut,
@@ -85,7 +85,7 @@ pub enum Event<'a> {
     StepOutcomeUnknown,
     /// A step would no longer do what its prompt showed. `preview` is what it would do now.
     TargetChanged {
-        preview: &'a str,
+        preview: &'a Localized,
     },
     /// The requester said `stop` after it was approved.
     Stopped {
@@ -225,7 +225,7 @@ pub fn transition<'a>(state: State, event: &'a Event<'_>) -> Option<Transition<'
             end_because(Cancelled, say::gate_receipts::caller_withdrew())
         }
         (Parked | Seconding, Event::Blocked { cause }) => {
-            end_because(Cancelled, say::gate_receipts::nothing_ran_because(cause))
+            end_because(Cancelled, say::gate_receipts::nothing_ran_because(*cause))
         }
         (Parked, Event::TimedOut) => end_because(Expired, say::gate_receipts::nothing_ran()),
         (Seconding, Event::TimedOut) => {
@@ -250,7 +250,7 @@ pub fn transition<'a>(state: State, event: &'a Event<'_>) -> Option<Transition<'
         (Running, Event::StepFailed) => end(Failed, None, tell_all),
         (Running, Event::StepOutcomeUnknown) => end(Unknown, None, tell_all),
         (Running, Event::TargetChanged { preview }) => {
-            end_because(Stale, say::gate_receipts::target_changed(preview))
+            end_because(Stale, say::gate_receipts::target_changed(*preview))
         }
         (Running, Event::Stopped { by }) => {
             end_because(Cancelled, say::gate_receipts::said_stop(by))

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use assent_base::language::Localized;
 use assent_core::delivery::Outgoing;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -68,8 +69,8 @@ pub enum Progress {
     LeftOut,
     Running,
     Succeeded(Done),
-    Failed(String),
-    Unknown(String),
+    Failed(Localized),
+    Unknown(Localized),
 }
 
 impl Step {

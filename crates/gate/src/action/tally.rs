@@ -1,5 +1,6 @@
 //! Counting an action's approvals against policy. People count, not accounts.
 
+use assent_base::language::Localized;
 use assent_core::{
     say,
     tenancy::{Account, Member, MemberId},
@@ -21,7 +22,7 @@ pub enum Tally {
     /// It needs more approvals, which these people could give.
     Short(Vec<Candidate>),
     /// Too few people could approve it. This holds the explanation.
-    Impossible(String),
+    Impossible(Localized),
 }
 
 impl Tally {
@@ -50,7 +51,7 @@ impl Tally {
 }
 
 /// Says why these candidates could not meet every quorum, even if they all said YES.
-pub fn shortage(quorums: &[Quorum], candidates: &[Candidate]) -> Option<String> {
+pub fn shortage(quorums: &[Quorum], candidates: &[Candidate]) -> Option<Localized> {
     quorums.iter().find_map(|quorum| {
         let available = count_in(quorum, candidates);
         let is_short = available < quorum.size;

@@ -6,7 +6,10 @@
 //! card answers nothing, not even a prompt of the person's own, and they are asked which they mean.
 
 use assent_adapter::{MessageId, Verdict};
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Localized,
+};
 use assent_core::{
     delivery::{Conversation, sent_prompts::PromptStatus},
     say,
@@ -92,13 +95,13 @@ impl<'a> CardJudge<'a> {
         }
         let words = match meant {
             [] => return None,
-            [only] => say::gate_cards::say_which_card(&only.id).into(),
-            several => prompts::which_one(several),
+            [only] => Localized::new(say::gate_cards::say_which_card(&only.id)),
+            several => Localized::from_fn(|| prompts::which_one(several)),
         };
         Some(Judgement::Refused(words))
     }
 
-    async fn objection(&self, card: &RoomCard) -> Result<Option<String>> {
+    async fn objection(&self, card: &RoomCard) -> Result<Option<Localized>> {
         if self.answer.reply.verdict == Verdict::No {
             return Ok(None);
         }

@@ -4,11 +4,11 @@
 use std::collections::BTreeSet;
 
 use assent_adapter::{MessageId, Verdict};
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     delivery::{Conversation, Outbox, Outgoing},
     jobs::Lease,
-    say,
+    say, spell,
     tenancy::{identity, members, orgs},
 };
 use assent_store::{Store, Tx};
@@ -18,7 +18,7 @@ use super::{
     chat_answer::ChatAnswer,
     counted::CountedAnswer,
     eligibility,
-    judge::{Judge, Judgement},
+    judge::{Judge, Judgement, too_late},
     sent_prompts::SentPrompts,
 };
 use crate::{
@@ -32,7 +32,7 @@ use crate::{
     },
     standing,
     transitions::{Transitions, Trigger},
-    wording::{cards, receipts},
+    wording::cards,
 };
 
 /// Takes answers that are given in chat.
@@ -160,9 +160,9 @@ impl ChatAnswers {
         };
         let objection = if action.is_open_at(tx.now()) {
             let objection = eligibility::objection(&mut tx, &rules, &action, &by, reply).await?;
-            objection.map(String::from)
+            objection.map(Localized::from)
         } else {
-            Some(receipts::too_late(&action, action.ask_in(&waiting.thread)))
+            Some(too_late(&action, action.ask_in(&waiting.thread)))
         };
         if let Some(why) = objection {
             drop(tx);
@@ -197,12 +197,13 @@ impl ChatAnswers {
                 .await;
         };
         let names: Vec<_> = others.iter().map(|other| &*other.member.name).collect();
-        let mut notice = say::gate_answers::needs_approval(&names.join(", "), &action.id);
+        let mut notice = say::gate_answers::needs_approval(spell::list(&names), &action.id);
         transitions
             .apply(&mut tx, &mut action, event, trigger)
             .await?;
         if !action.cards.is_empty() {
-            let needed = cards::still_needed(&action, &members::all(&mut tx, action.org).await?);
+            let members = members::all(&mut tx, action.org).await?;
+            let needed = Localized::from_fn(|| cards::still_needed(&action, &members));
             notice = say::gate_cards::needs_approval_on_card(&action.id, &needed);
         }
         self.finish_with_notice(tx, answer, notice.into(), lease)
@@ -222,9 +223,8 @@ impl ChatAnswers {
         let mut action = actions::lock(&mut tx, seen).await?;
         if !action.state().is_waiting() {
             drop(tx);
-            return self
-                .refuse(answer, waiting, action.status_line(), lease)
-                .await;
+            let status = Localized::from_fn(|| action.status_line());
+            return self.refuse(answer, waiting, status, lease).await;
         }
         expiry::forget_ended(transitions, &mut tx, waiting).await?;
         let trigger = Trigger::GATEWAY.in_thread(&waiting.thread, answer.reply_token);
@@ -247,9 +247,8 @@ impl ChatAnswers {
         let mut action = actions::lock(&mut tx, seen).await?;
         if action.state() != State::Parked {
             drop(tx);
-            return self
-                .refuse(answer, waiting, action.status_line(), lease)
-                .await;
+            let status = Localized::from_fn(|| action.status_line());
+            return self.refuse(answer, waiting, status, lease).await;
         }
         let trigger = Trigger::GATEWAY.in_thread(&waiting.thread, answer.reply_token);
         transitions
@@ -262,7 +261,7 @@ impl ChatAnswers {
         &self,
         answer: &ChatAnswer<'_>,
         waiting: &Waiting,
-        why: String,
+        why: Localized,
         lease: &mut Lease,
     ) -> Result<()> {
         let mut tx = self.store.begin().await?;
@@ -274,10 +273,11 @@ impl ChatAnswers {
         &self,
         mut tx: Tx,
         answer: &ChatAnswer<'_>,
-        words: String,
+        words: Localized,
         lease: &mut Lease,
     ) -> Result<()> {
-        let notice = Outgoing::Notice(words);
+        let language = answer.identity.language().unwrap_or_default();
+        let notice = Outgoing::Notice(language.show(words));
         self.outbox
             .reply(&mut tx, answer.conversation, answer.reply_token, notice)
             .await?;

@@ -77,7 +77,7 @@ impl<'a> CountedAnswer<'a> {
         });
         let is_requester = action.is_requested_by(self.person.id);
         if let Some(standing) = action.standing.as_ref().filter(|_| is_requester) {
-            detail["standing"] = json!(standing);
+            detail["standing"] = json!(standing.in_english());
         }
         let by = Actor::Member(&self.person.name);
         audit::record(tx, action.org, by, "action.decided", detail).await?;

@@ -2,7 +2,7 @@
 //! so what is found here holds until the transaction ends.
 
 use assent_adapter::Verdict;
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     catalogue::Phrase,
     say,
@@ -73,7 +73,7 @@ fn objection_to_taking_up(
             .admit(by, tool, Some(&step.prepared.args))
             .and_then(|()| rules.admit_steps(&by.member, std::iter::once(step)));
         if let Err(refusal) = admitted {
-            return Some(say::gate_cards::may_not_call(&refusal.message));
+            return Some(say::gate_cards::may_not_call(refusal.words()));
         }
         if org.frozen && verdict == Verdict::Yes {
             let cause = say::gate_rules::org_is_frozen(&org.name);
@@ -102,6 +102,7 @@ async fn not_among_approvers(tx: &mut Tx, action: &Action, by: &Caller) -> Resul
     if by.conversation().is_some_and(|here| here.direct) {
         return Ok(say::gate_answers::can_no_longer_approve());
     }
-    let needed = cards::still_needed(action, &members::all(tx, action.org).await?);
+    let members = members::all(tx, action.org).await?;
+    let needed = Localized::from_fn(|| cards::still_needed(action, &members));
     Ok(say::gate_cards::not_among_approvers(&needed))
 }

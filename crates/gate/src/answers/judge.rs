@@ -12,7 +12,10 @@
 //!    this under the org's lock.
 
 use assent_adapter::Verdict;
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Localized,
+};
 use assent_core::{
     delivery::sent_prompts::{PromptId, PromptStatus},
     say,
@@ -43,7 +46,7 @@ pub enum Judgement<'a> {
     /// It would count, but Redis no longer holds the action.
     SlotLost(&'a Action),
     /// It changes nothing, and the person is told this.
-    Refused(String),
+    Refused(Localized),
 }
 
 /// Judges one answer against what waits in its thread.
@@ -73,7 +76,9 @@ impl<'a> Judge<'a> {
                 self.judge_for(action, ask, ask.latest_question()).await?
             }
             Target::Doubtful(action) => Judgement::InDoubt(action),
-            Target::Several(actions) => Judgement::Refused(prompts::which_one(&actions)),
+            Target::Several(actions) => {
+                Judgement::Refused(Localized::from_fn(|| prompts::which_one(&actions)))
+            }
             Target::Elsewhere(id) => Judgement::Refused(self.why_not_here(id).await?),
             Target::None => return Ok(None),
         }))
@@ -87,14 +92,14 @@ impl<'a> Judge<'a> {
         question: PromptId,
     ) -> Result<Judgement<'a>> {
         if !self.waiting.is_open(action) {
-            return Ok(Judgement::Refused(receipts::too_late(action, Some(ask))));
+            return Ok(Judgement::Refused(too_late(action, Some(ask))));
         }
         if self.answer.reply.verdict == Verdict::No {
             return Ok(Judgement::Counts(action));
         }
         if action.has_answered(ask.person.id) {
             return Ok(refused(say::gate_answers::confirmed_and_waiting(
-                &action.summary(),
+                Localized::from_fn(|| action.summary()),
             )));
         }
         let status = match self.sent.status(ask, ask.prompt).await? {
@@ -156,7 +161,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The reply to an answer that names an action which does not wait in this thread.
-    async fn why_not_here(&self, id: ActionId) -> Result<String> {
+    async fn why_not_here(&self, id: ActionId) -> Result<Localized> {
         let mut store = self.store;
         let conversation = self.answer.conversation;
         for member in &self.answer.identity.members {
@@ -168,7 +173,7 @@ impl<'a> Judge<'a> {
                 || asks.any(|ask| ask.conversation.shares_group_with(conversation));
             let ask = action.asks.iter().find(|ask| ask.person.id == member.id);
             if is_shown_here && !action.state().is_waiting() {
-                return Ok(receipts::too_late(&action, ask));
+                return Ok(too_late(&action, ask));
             }
             let Some(ask) = ask else {
                 if action.card_asks_to_second(member) || action.is_proposed_to(member) {
@@ -184,12 +189,17 @@ impl<'a> Judge<'a> {
             if action.state().is_waiting() || !may_be_shown_here {
                 return Ok(say::gate_answers::shown_elsewhere().into());
             }
-            return Ok(receipts::too_late(&action, Some(ask)));
+            return Ok(too_late(&action, Some(ask)));
         }
         Ok(say::gate_answers::not_yours().into())
     }
 }
 
-fn refused<'a>(why: impl Into<String>) -> Judgement<'a> {
+fn refused<'a>(why: impl Into<Localized>) -> Judgement<'a> {
     Judgement::Refused(why.into())
+}
+
+/// The reply to an answer that came after its action was decided, or after its time was up.
+pub fn too_late(action: &Action, ask: Option<&Ask>) -> Localized {
+    Localized::from_fn(|| receipts::too_late(action, ask))
 }

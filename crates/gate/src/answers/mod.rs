@@ -22,6 +22,7 @@ mod judge;
 mod reply;
 mod sent_prompts;
 mod target;
+mod translation;
 
 pub use chat::ChatAnswers;
 pub use chat_answer::{AnswerForm, ChatAnswer};

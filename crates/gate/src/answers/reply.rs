@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use assent_adapter::Verdict;
 use assent_base::{clock::parse_duration, text::clip};
+use assent_core::time::Vocabulary;
 use unicode_normalization::UnicodeNormalization;
 
+use super::translation;
 use crate::{action::ActionId, ledger::stop_marks::Stop};
 
-const YES: &[&str] = &["yes", "confirm", "approve", "はい", "承認"];
-const NO: &[&str] = &["no", "cancel", "stop", "いいえ", "キャンセル"];
+const YES: &[&str] = &["yes", "confirm", "approve"];
+const NO: &[&str] = &["no", "cancel", "stop"];
 const CASUAL_YES: &[&str] = &["y", "yep", "yeah", "ok", "okay", "lgtm", "👍", "✅"];
 const CASUAL_YES_PHRASES: &[[&str; 2]] = &[["go", "ahead"], ["do", "it"]];
 const CASUAL_NO: &[&str] = &["n", "nope", "👎"];
 const COURTESIES: &[&str] = &["please", "thanks"];
-/// This follows the answer with no space between, so it is removed before words are split.
-const JAPANESE_COURTESY: &str = "お願いします";
 /// The longest that an answer can be, not counting its reason.
 const MAX_BYTES: usize = 200;
 /// The reason that is given with a NO is cut to this length.
@@ -114,15 +114,25 @@ impl ParsedAnswer {
     }
 }
 
-/// Reads words such as `for 30m`, `for 30 minutes` and `for an hour`.
+/// Reads words such as `for 30m`, `for 30 minutes` and `for an hour`, or a length of time in another
+/// language, which may need no word for `for`.
 fn standing_time(words: &[String]) -> Option<Duration> {
     let words: Vec<_> = words.iter().map(String::as_str).collect();
     let time = match words[..] {
         ["for", "a" | "an" | "one", unit] => format!("1 {unit}"),
         ["for", ref time @ ..] => time.join(" "),
-        _ => return None,
+        _ => return translated_time(&words.join(" ")),
     };
-    parse_duration(&time).ok()
+    parse_duration(&time)
+        .ok()
+        .or_else(|| translated_time(&time))
+}
+
+fn translated_time(typed: &str) -> Option<Duration> {
+    if typed.is_empty() {
+        return None;
+    }
+    Vocabulary::all().iter().find_map(|it| it.duration(typed))
 }
 
 /// Reads words such as `3` and `1-5`. A phone may make that dash a longer one.
@@ -154,19 +164,20 @@ fn words(answer: &str) -> Option<Vec<String>> {
         .filter(|c| !is_emoji_variant(c))
         .collect::<String>()
         .to_lowercase();
-    let text = text.replace(JAPANESE_COURTESY, " ");
     // "yes..." is not a YES.
     if text.contains("..") {
         return None;
     }
+    let english = translation::in_english(&split(&text));
+    let mut words = split(&english);
+    words.retain(|word| !COURTESIES.contains(word));
+    Some(words.into_iter().map(str::to_owned).collect())
+}
+
+fn split(text: &str) -> Vec<&str> {
     let words = text.split(|c: char| c.is_whitespace() || c == ',' || c == '、');
     let words = words.map(|word| word.trim_end_matches(['.', '!', '。']));
-    Some(
-        words
-            .filter(|word| !word.is_empty() && !COURTESIES.contains(word))
-            .map(str::to_owned)
-            .collect(),
-    )
+    words.filter(|word| !word.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -243,6 +254,34 @@ mod tests {
             "y\u{200b}es",
         ];
         for text in doubtful.iter().chain(&others) {
+            assert_eq!(read(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn japanese_has_each_form_of_an_answer() {
+        for (japanese, english) in [
+            ("はい、30分間", "yes for 30m"),
+            ("はい１時間お願いします", "yes for 1h"),
+            ("yes for ３０分", "yes for 30m"),
+            ("はい k7mq2xw9ab 1、3", "yes k7mq2xw9ab 1,3"),
+            ("はい、すべて", "yes all"),
+            ("いいえ：時間外", "no: 時間外"),
+            ("中止", "stop"),
+            ("今すぐ中止！", "stop now"),
+        ] {
+            let meant = ParsedAnswer::parse(english).unwrap();
+            assert_eq!(ParsedAnswer::parse(japanese), Some(meant), "{japanese}");
+        }
+        for text in [
+            "はい、10分後",
+            "はい 9時",
+            "はい、30分ごと",
+            "はいはい",
+            "承認しない",
+            "はい？",
+            "yes 30m",
+        ] {
             assert_eq!(read(text), None, "{text}");
         }
     }

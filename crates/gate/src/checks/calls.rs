@@ -2,7 +2,7 @@
 
 use std::{iter::once, sync::Arc};
 
-use assent_base::{error::Result, text::clip};
+use assent_base::{error::Result, language::Localized, text::clip};
 use assent_core::{
     audit,
     catalogue::Locale,
@@ -45,7 +45,7 @@ const NOBODY_TO_ASK: &str = "not run: it holds an address that no person and no 
 #[async_trait]
 pub trait WriteFilter: Send + Sync {
     /// May change the arguments, or refuse them. Returns warnings for the prompt.
-    async fn filter(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<String>>;
+    async fn filter(&self, org: OrgId, args: &mut Value) -> ToolResult<Vec<Localized>>;
 }
 
 /// What became of a call that passed the checks.
@@ -156,10 +156,10 @@ impl Checks {
         match (result, finishing.await) {
             (result, None) => result,
             (Ok(value), Some(printed)) => Ok(printed.add_to(value)),
-            (Err(error), Some(printed)) => Err(ToolError {
-                output: Some(Box::new(printed)),
-                ..error
-            }),
+            (Err(mut error), Some(printed)) => {
+                error.output = Some(Box::new(printed));
+                Err(error)
+            }
         }
     }
 
@@ -238,18 +238,21 @@ impl Checks {
             let locale = match chat {
                 Some(chat) => {
                     // The refusal must stand even if its wording cannot be looked up.
-                    let locale = bots::locale(&mut &self.store, chat.account.bot).await;
+                    let locale =
+                        bots::locale(&mut &self.store, chat.account.bot, org.language).await;
                     locale.unwrap_or_default()
                 }
                 None => Locale::default(),
             };
             let refusal = say::gate_rules::org_is_frozen(&org.name);
-            return Err(ToolError::forbidden(refusal.text(locale)));
+            return Err(ToolError::forbidden(
+                refusal.with_prefix(locale.command_prefix),
+            ));
         }
         if args.to_string().len() > MAX_ARGUMENT_BYTES {
             let limit = MAX_ARGUMENT_BYTES / 1024;
-            return Err(ToolError::invalid(format!(
-                "the arguments are over {limit} KB"
+            return Err(ToolError::invalid(say::gate_rules::arguments_too_large(
+                limit,
             )));
         }
         tool.check_schema(args)?;

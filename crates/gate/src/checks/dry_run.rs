@@ -41,15 +41,15 @@ pub async fn add_to(
         None if printed.len() <= MAX_OUTPUT_KB * 1024 => Ok(Value::from(printed)),
         None => Err(ToolError::failed(say::dry_runs::too_long(MAX_OUTPUT_KB))),
         Some(failure) => {
-            let words = say::dry_runs::failed(tool.name(), &failure.message, printed);
+            let words = say::dry_runs::failed(tool.name(), failure.words(), printed);
             Err(ToolError::failed(words))
         }
     };
     let secrets = secrets.load().await?;
+    let shorten = |words: String| first_and_last_words(words.trim_end(), MAX_FAILURE_CHARS);
     let redacted = secrets
         .redact_result(caller.org(), outcome)
-        .map_err(|failure| first_and_last_words(failure.message.trim_end(), MAX_FAILURE_CHARS))
-        .map_err(ToolError::failed)?;
+        .map_err(|failure| ToolError::failed(failure.words().map(shorten)))?;
     let label = say::dry_runs::label();
     let redacted = redacted.as_str().unwrap_or_default();
     prepared.preview = prepared.preview.clone().field(label, redacted);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     say,
     tenancy::{Member, OrgId, Role, ToolLimit},
@@ -235,7 +235,8 @@ impl OrgRules {
     ) -> ToolResult<()> {
         for policy in self.policies_for(counts_as, args) {
             if !policy.rule.callers.includes(member) {
-                let why = say::gate_rules::policy_refuses(&policy.title(), &member.name, called);
+                let title = Localized::from_fn(|| policy.title());
+                let why = say::gate_rules::policy_refuses(title, &member.name, called);
                 return Err(ToolError::forbidden(why));
             }
         }
@@ -289,7 +290,8 @@ fn require_may_write(caller: &Caller, tool: &str) -> ToolResult<()> {
              it needs the scope mcp:ask or mcp:posts:write"
         ),
         _ if member.role < Role::Member => {
-            say::gate_rules::viewer_cannot_write(tool, &member.name).into()
+            let refusal = say::gate_rules::viewer_cannot_write(tool, &member.name);
+            return Err(ToolError::forbidden(refusal));
         }
         _ => return Ok(()),
     };

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use assent_adapter::RoomId;
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     say,
     tenancy::{
@@ -116,12 +116,13 @@ impl RoomReader {
             Refusal::ClosedRoom => say::rooms::shared_room_is_closed(),
             Refusal::NotAmongItsTools => say::rooms::not_in_this_room(tool),
             Refusal::KeptFromSomeMembers(policy) => {
-                say::rooms::not_in_a_group(&policy.title(), tool)
+                say::rooms::not_in_a_group(Localized::from_fn(|| policy.title()), tool)
             }
             Refusal::KeptToOtherRooms(policy) => {
                 let all = rooms::all(&mut &self.store, caller.org()).await?;
                 let allowed = policy.rule.rooms.as_deref().unwrap_or_default();
-                say::rooms::only_in_rooms(&policy.title(), tool, &describe_rooms(allowed, &all))
+                let rooms = Localized::from_fn(|| describe_rooms(allowed, &all));
+                say::rooms::only_in_rooms(Localized::from_fn(|| policy.title()), tool, rooms)
             }
         };
         Ok(ToolError::forbidden(why))

@@ -1,10 +1,10 @@
 //! Finding the people who may second an action: give an approval that policy requires besides the
 //! requester's own.
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     catalogue::Phrase,
-    say,
+    say, spell,
     tenancy::{Member, MemberId, OrgId, Role, links, members},
 };
 use assent_store::{Reader, Store};
@@ -57,8 +57,8 @@ pub async fn explain_shortage(
     org: OrgId,
     requester: Option<MemberId>,
     quorums: &[Quorum],
-    shortage: String,
-) -> Result<String> {
+    shortage: Localized,
+) -> Result<Localized> {
     let links = links::list(db, org, None).await?;
     let everyone = members::all(db, org).await?;
     let named = Who::AnyOf(quorums.iter().map(|quorum| quorum.of.clone()).collect());
@@ -82,22 +82,25 @@ pub async fn explain_shortage(
     causes.extend(names(&unconfirmed).map(|it| say::gate_rules::seconders_unconfirmed(&it)));
     causes.extend(names(&viewers).map(|it| say::gate_rules::seconders_are_viewers(&it)));
     if causes.is_empty() {
-        let described: Vec<_> = quorums.iter().map(|it| it.of.describe(&everyone)).collect();
-        causes.push(say::gate_rules::no_further_seconders(&described.join(", ")));
+        let described = Localized::from_fn(|| {
+            let each: Vec<_> = quorums.iter().map(|it| it.of.describe(&everyone)).collect();
+            spell::list(&each)
+        });
+        causes.push(say::gate_rules::no_further_seconders(described));
     }
     Ok(causes.into_iter().fold(shortage, with_cause))
 }
 
-fn with_cause(shortage: String, cause: Phrase) -> String {
-    say::gate_rules::shortage_with_cause(&shortage, cause).into()
+fn with_cause(shortage: Localized, cause: Phrase) -> Localized {
+    say::gate_rules::shortage_with_cause(shortage, cause).into()
 }
 
 /// `None` if there is nobody to name.
-fn names(people: &[&Member]) -> Option<String> {
+fn names(people: &[&Member]) -> Option<Localized> {
     let shown = people.iter().take(NAMES_SHOWN);
     let shown: Vec<_> = shown.map(|member| member.name.as_str()).collect();
     let others = people.len() - shown.len();
-    let shown = shown.join(", ");
+    let shown = spell::list(&shown);
     if others > 0 {
         return Some(say::gate_rules::names_and_more(&shown, others).into());
     }

@@ -58,7 +58,7 @@ impl Gate {
             other => other,
         };
         let mut shown = ShownRead {
-            text: show_result(tool, &result, locale),
+            text: locale.language.scope(|| show_result(tool, &result, locale)),
             printed: Printed::of(&result),
             files: files::attached(&result).collect(),
         };

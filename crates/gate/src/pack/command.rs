@@ -5,7 +5,7 @@ use assent_core::{
     catalogue::{Locale, Phrase},
     delivery::Outgoing,
     files::{File, FileId},
-    say,
+    say, spell,
     tenancy::Member,
 };
 use assent_store::{Store, Tx};
@@ -100,6 +100,12 @@ impl CommandContext<'_> {
         phrase.text(self.locale)
     }
 
+    /// Calls `write` in the scope of this person's language, for text that is put together from
+    /// strings.
+    pub fn write<T>(&self, write: impl FnOnce() -> T) -> T {
+        self.locale.language.scope(write)
+    }
+
     pub fn say(&self, phrase: Phrase) -> CommandResponse {
         CommandResponse::Say(self.text(phrase))
     }
@@ -116,6 +122,9 @@ impl CommandContext<'_> {
 
     /// The error that shows the person how the command is written.
     pub fn wrong_usage(&self) -> Error {
-        self.refuse(say::commands::wrong_usage(self.name, self.usage))
+        self.refuse(say::commands::wrong_usage(
+            self.name,
+            spell::usage(self.usage),
+        ))
     }
 }

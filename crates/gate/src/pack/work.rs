@@ -1,6 +1,6 @@
 //! Work that a pack has queued, as a removal sees it.
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     files::FileId,
     tenancy::{BotId, MemberId, rooms::NamedRoom},
@@ -32,7 +32,7 @@ pub trait QueuedWork: Send + Sync {
 
     /// Ends the work, and tells whoever asked for it. `cause` is a clause, such as "the bot tg was
     /// removed". The org is locked.
-    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &str) -> Result<()>;
+    async fn fail(self: Box<Self>, tx: &mut Tx, cause: &Localized) -> Result<()>;
 }
 
 /// A [`Reader`] for a trait object's method, which cannot be generic.

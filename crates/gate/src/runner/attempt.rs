@@ -228,7 +228,7 @@ impl<'a> Attempt<'a> {
         if failure.code == ErrorCode::Unavailable {
             return Err(Error::unreadable(failure));
         }
-        self.record_alone(step, StepOutcome::Failed(failure.message))
+        self.record_alone(step, StepOutcome::Failed(failure.words()))
             .await
     }
 

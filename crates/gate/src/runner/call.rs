@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::jobs::Lease;
 use assent_store::Store;
 use tokio::sync::{oneshot, watch};
@@ -28,8 +28,8 @@ use crate::{
 #[derive(Clone)]
 pub enum StepOutcome {
     Succeeded(Done),
-    Failed(String),
-    Unknown(String),
+    Failed(Localized),
+    Unknown(Localized),
     /// The requester said `stop now` while it ran, so whether it took effect is unknown.
     Interrupted,
 }
@@ -38,8 +38,8 @@ impl From<ToolResult<Done>> for StepOutcome {
     fn from(result: ToolResult<Done>) -> Self {
         match result {
             Ok(done) => Self::Succeeded(done),
-            Err(error) if error.code == ErrorCode::OutcomeUnknown => Self::Unknown(error.message),
-            Err(error) => Self::Failed(error.message),
+            Err(error) if error.code == ErrorCode::OutcomeUnknown => Self::Unknown(error.words()),
+            Err(error) => Self::Failed(error.words()),
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use assent_base::{error::Result, text::clip};
+use assent_base::{error::Result, language::Localized, text::clip};
 use assent_core::{delivery::Conversation, say};
 use assent_store::{Reader, Reads};
 use serde_json::Value;
@@ -33,7 +33,7 @@ pub enum Drift {
     /// The step at this position can no longer run.
     Refused { step: usize, refusal: ToolError },
     /// A target changed before anything ran. `preview` is what the step would do now.
-    Stale { preview: String },
+    Stale { preview: Localized },
 }
 
 impl<'a> Authority<'a> {
@@ -93,7 +93,8 @@ impl<'a> Authority<'a> {
                 // The action can no longer end by saying that nothing ran.
                 Ok(_) if action.had_effect() => ToolError::stale(),
                 Ok(now) => {
-                    let preview = clip(&now.preview.in_full(), MAX_NEW_PREVIEW_CHARS);
+                    let preview =
+                        Localized::from_fn(|| clip(&now.preview.in_full(), MAX_NEW_PREVIEW_CHARS));
                     return Some(Drift::Stale { preview });
                 }
                 Err(refusal) => refusal,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use assent_adapter::ReplyToken;
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Language};
 use assent_core::delivery::{Conversation, Outbox};
 use assent_store::{Store, Tx};
 use jiff::Timestamp;
@@ -89,7 +89,8 @@ impl Status {
             false => String::new(),
         };
         let latest = running.secrets.redact_unfinished(action.org, latest);
-        let text = running::running(action, running.step, elapsed, &latest);
+        let words = || running::running(action, running.step, elapsed, &latest);
+        let text = language_in(action, chat).scope(words);
         let id = action.id.to_string();
         let mut tx = self.store.begin().await?;
         self.outbox.show_status(&mut tx, chat, &id, text).await?;
@@ -112,11 +113,17 @@ impl Status {
         }
         if let Some(chat) = progress_chat(action).filter(|_| self.may_be_shown) {
             let id = action.id.to_string();
-            let text = running::ended(action);
+            let text = language_in(action, chat).scope(|| running::ended(action));
             self.outbox.end_status(tx, chat, &id, text).await?;
         }
         Ok(())
     }
+}
+
+/// The language in which an action was put to that chat.
+fn language_in(action: &Action, chat: &Conversation) -> Language {
+    let ask = action.ask_in(&chat.thread());
+    ask.map_or(action.language, |ask| ask.language)
 }
 
 /// Where an action was asked for. With no such chat, the room of its card, or else where its

@@ -86,14 +86,16 @@ impl Cards {
             }
             let gets_receipt = position == 0 && action.proposed.is_some();
             if gets_receipt {
-                let receipt = Outgoing::Receipt(receipts::receipt(action, None));
+                let words = action.language.scope(|| receipts::receipt(action, None));
+                let receipt = Outgoing::Receipt(words);
                 let is_here = trigger.thread == Some(&room.thread());
                 let reply_token = trigger.reply_token.filter(|_| is_here);
                 // As its requester's, it goes to their direct chat if the room refuses it.
                 let to = action.origin.conversation().unwrap_or(room);
                 self.outbox.reply(tx, to, reply_token, receipt).await?;
             }
-            let otherwise = (!gets_receipt).then(|| receipts::too_late(action, None));
+            let too_late = || action.language.scope(|| receipts::too_late(action, None));
+            let otherwise = (!gets_receipt).then(too_late);
             self.rewrite(tx, action, card, otherwise).await?;
         }
         let waits_outside = action.proposed.as_ref().and_then(|it| it.tell.as_ref());
@@ -134,6 +136,7 @@ impl Cards {
                 prompt: card.prompt,
                 action: action.id.to_string(),
                 text: text.clone(),
+                language: action.language,
             };
             self.outbox.send(tx, &card.conversation, revised).await?;
         }

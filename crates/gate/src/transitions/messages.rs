@@ -1,7 +1,7 @@
 //! Puts an action's prompts, reminders and receipts into the outbox.
 
 use assent_adapter::ReplyToken;
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     audit::{self, Actor},
     delivery::{Card, Conversation, Outbox, Outgoing, sent_prompts::PromptId},
@@ -101,8 +101,12 @@ impl Messages {
         let Some(here) = here.filter(|_| action.state() == State::Seconding) else {
             return Ok(());
         };
-        let words = say::gate_answers::confirmed_and_waiting(&action.summary());
-        let notice = Outgoing::Notice(words.into());
+        let language = action
+            .requesters_ask()
+            .map_or(action.language, |ask| ask.language);
+        let words =
+            say::gate_answers::confirmed_and_waiting(Localized::from_fn(|| action.summary()));
+        let notice = Outgoing::Notice(language.show(words));
         self.outbox.reply(tx, here, reply_token, notice).await
     }
 
@@ -153,9 +157,9 @@ impl Messages {
             let answered_it = decision.is_some_and(|it| !it.on_card || action.is_expected(ask));
             let gets_receipt = receipts == Receipts::Sent && (is_here || answered_it);
             if gets_receipt {
-                let mut words = receipts::receipt(action, Some(ask));
+                let mut words = ask.language.scope(|| receipts::receipt(action, Some(ask)));
                 if let Some(note) = standing_note(action).filter(|_| action.is_requester(ask)) {
-                    words = format!("{words}\n{note}");
+                    words = format!("{words}\n{}", ask.language.show(note));
                 }
                 let receipt = Outgoing::Receipt(words);
                 let reply_token = trigger.reply_token.filter(|_| is_here);
@@ -178,7 +182,7 @@ impl Messages {
         let Some(requester) = action.requester().filter(|_| is_absent && may_have_left) else {
             return Ok(());
         };
-        let receipt = receipts::receipt(action, None);
+        let receipt = Localized::from_fn(|| receipts::receipt(action, None));
         self.outbox
             .tell_member(tx, action.org, requester, &receipt)
             .await?;
@@ -221,10 +225,11 @@ impl Messages {
         ask: &Ask,
         must_be_told: bool,
     ) -> Result<()> {
+        let too_late = || ask.language.scope(|| receipts::too_late(action, Some(ask)));
         let rewrite = Outgoing::Decided {
             prompt: ask.prompt,
             card: prompts::decided(action, ask),
-            otherwise: must_be_told.then(|| receipts::too_late(action, Some(ask))),
+            otherwise: must_be_told.then(too_late),
         };
         self.outbox.send(tx, &ask.conversation, rewrite).await?;
         for &reminder in &ask.reminders {

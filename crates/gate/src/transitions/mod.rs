@@ -87,7 +87,7 @@ impl Transitions {
         history::record_origin(tx, action, &mut detail).await?;
         let mut requester = Actor::Member(action.requester_name());
         if let Some(proposed) = action.open_proposal() {
-            detail["proposed_by"] = json!(proposed.by);
+            detail["proposed_by"] = json!(proposed.by.english());
             requester = Actor::Gateway;
         }
         audit::record(tx, action.org, requester, "action.parked", detail).await?;
@@ -250,7 +250,7 @@ fn mark_steps_unknown(action: &mut Action) {
 
 async fn audit_ending(tx: &mut Tx, action: &Action, by: Actor<'_>) -> Result<()> {
     let outcomes: Vec<_> = action.steps.iter().map(audited_outcome).collect();
-    let detail = json!({ "action": action.id, "steps": outcomes, "why": action.why });
+    let detail = json!({ "action": action.id, "steps": outcomes, "why": action.why.english() });
     let event = format!("action.{}", action.state());
     audit::record(tx, action.org, by, &event, detail).await
 }
@@ -259,7 +259,13 @@ async fn audit_ending(tx: &mut Tx, action: &Action, by: Actor<'_>) -> Result<()>
 fn audited_outcome(step: &Step) -> Value {
     match &step.progress {
         Progress::Succeeded(done) => {
-            json!({ "tool": step.tool, "outcome": { "succeeded": done.note } })
+            json!({ "tool": step.tool, "outcome": { "succeeded": done.note.english() } })
+        }
+        Progress::Failed(cause) => {
+            json!({ "tool": step.tool, "outcome": { "failed": cause.english() } })
+        }
+        Progress::Unknown(cause) => {
+            json!({ "tool": step.tool, "outcome": { "unknown": cause.english() } })
         }
         other => json!({ "tool": step.tool, "outcome": other }),
     }

@@ -4,7 +4,7 @@
 use assent_base::text::{clip, first_words, one_line};
 use assent_core::{
     catalogue::{Locale, Phrase},
-    say,
+    say, spell,
 };
 
 use super::parameter::{Parameter, spelt};
@@ -46,6 +46,10 @@ pub fn usage_line(tool: &Tool) -> String {
 
 /// The usage line, and then a line for each argument.
 pub fn describe(tool: &Tool, locale: Locale) -> String {
+    locale.language.scope(|| lines_of(tool, locale).join("\n"))
+}
+
+fn lines_of(tool: &Tool, locale: Locale) -> Vec<String> {
     let mut parameters = Parameter::root(&tool.spec.schema).parts();
     if parameters.len() > MAX_DESCRIBED {
         parameters.sort_by_key(|parameter| !parameter.is_required);
@@ -56,11 +60,11 @@ pub fn describe(tool: &Tool, locale: Locale) -> String {
     if parameters.len() > MAX_DESCRIBED {
         lines.push(say::usage::more_arguments(parameters.len() - MAX_DESCRIBED).text(locale));
     }
-    lines.join("\n")
+    lines
 }
 
 fn argument_line(parameter: &Parameter<'_>, locale: Locale) -> String {
-    let kind = kind_of(parameter, locale);
+    let kind = kind_of(parameter);
     let takes = match parameter.default_value() {
         Some(default) => say::usage::with_default(&kind, &shown_default(default)).text(locale),
         None if parameter.is_required => kind,
@@ -80,13 +84,13 @@ fn shown_default(default: &serde_json::Value) -> String {
     }
 }
 
-/// What a value of it must be.
-pub(super) fn kind_of(parameter: &Parameter<'_>, locale: Locale) -> String {
+/// What a value of it must be, in the current language.
+pub(super) fn kind_of(parameter: &Parameter<'_>) -> String {
     match parameter.item() {
-        Some(item) => say::usage::kind_list(&kind_of_one(&item).text(locale)),
+        Some(item) => say::usage::kind_list(&kind_of_one(&item).to_string()),
         None => kind_of_one(parameter),
     }
-    .text(locale)
+    .into()
 }
 
 fn kind_of_one(parameter: &Parameter<'_>) -> Phrase {
@@ -124,7 +128,7 @@ fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
     if is_cut {
         shown.push("…".to_owned());
     }
-    shown.join(", ")
+    spell::list(&shown).into()
 }
 
 /// The first sentence of a description, without its full stop. It is short, and on one line.

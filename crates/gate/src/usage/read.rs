@@ -1,10 +1,10 @@
 //! Reads typed values into a tool's arguments.
 
-use assent_base::json::{self, MAX_DEPTH, ParseError};
-use assent_core::{
-    catalogue::{Locale, Phrase},
-    say,
+use assent_base::{
+    json::{self, MAX_DEPTH, ParseError},
+    language::Localized,
 };
+use assent_core::{catalogue::Phrase, say};
 use serde_json::{Map, Value};
 
 use super::{
@@ -27,7 +27,7 @@ pub fn read_arguments(tool: &Tool, typed: &str) -> Result<Value, Phrase> {
         None => read_words(tool, words::split(typed)?)?.into(),
     };
     tool.check_schema(&args)
-        .map_err(|fault| say::usage::does_not_fit(&fault.message))?;
+        .map_err(|fault| say::usage::does_not_fit(fault.words()))?;
     Ok(args)
 }
 
@@ -159,7 +159,7 @@ fn read_value(parameter: &Parameter<'_>, text: &str) -> Result<Value, Phrase> {
         read_other_than_text(parameter, text)
     };
     value.ok_or_else(|| {
-        let kind = kind_of(parameter, Locale::default());
+        let kind = Localized::from_fn(|| kind_of(parameter));
         say::usage::wrong_value(&brief(parameter.name), &kind, &brief(text))
     })
 }

@@ -11,17 +11,22 @@ use crate::action::Action;
 
 /// The card while it waits. `members` are all the org's members.
 pub fn waiting(action: &Action, members: &[Member]) -> Card {
-    let mut notes = Vec::from_iter(undo_warning(action));
-    notes.push(still_needed(action, members));
-    notes.push(say::gate_cards::how_to_answer(&action.id).into());
-    let question = say::gate::question().to_string();
-    let closing = paragraphs(&[&notes.join("\n"), &question]);
-    card(action, Reader::of_card(action), &closing)
+    action.language.scope(|| {
+        let mut notes = Vec::from_iter(undo_warning(action));
+        notes.push(still_needed(action, members));
+        notes.push(say::gate_cards::how_to_answer(&action.id).into());
+        let question = say::gate::question().to_string();
+        let closing = paragraphs(&[&notes.join("\n"), &question]);
+        card(action, Reader::of_card(action), &closing)
+    })
 }
 
 /// The card once it no longer waits.
 pub fn decided(action: &Action) -> Card {
-    card(action, Reader::of_card(action), &action.status_line())
+    let reader = Reader::of_card(action);
+    action
+        .language
+        .scope(|| card(action, reader, &action.status_line()))
 }
 
 /// Who has approved, and who is still needed. `members` are all the org's members.

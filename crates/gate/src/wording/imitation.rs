@@ -1,33 +1,68 @@
 //! A model's text that could pass for a prompt or a receipt is shown as a quote, under a line that
 //! says whose it is.
 
-use assent_core::say;
+use std::sync::LazyLock;
+
+use assent_base::language::Language;
+use assent_core::{say, spell};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use unicode_normalization::UnicodeNormalization;
 
-const RECEIPTS: [&str; 6] = [
-    "done:",
-    "failed:",
-    "cancelled:",
-    "unknown:",
-    "expired:",
-    "running:",
-];
-const PROMPTS: [&str; 2] = ["yes to confirm", "no to cancel"];
+/// These count as letters, and show as nothing.
+const HANGUL_FILLERS: [char; 2] = ['\u{115f}', '\u{1160}'];
 
-/// Returns a model's Markdown as it is, or as a quote if it could pass for the gate's own words.
+static MARKERS: LazyLock<Vec<Markers>> =
+    LazyLock::new(|| Language::all().map(Markers::of).collect());
+
+/// The [skeletons](skeleton) by which one language's receipts and prompts are known.
+struct Markers {
+    /// A line starts with one of these.
+    receipts: Vec<String>,
+    /// The text holds one of these.
+    prompts: Vec<String>,
+}
+
+impl Markers {
+    fn of(language: Language) -> Self {
+        let receipts = [
+            say::gate_receipts::done(""),
+            say::gate_receipts::failed(""),
+            say::gate_receipts::cancelled(""),
+            say::gate_receipts::unknown(""),
+            say::gate_receipts::expired(""),
+            say::runs::running("", say::runs::seconds(0)),
+        ];
+        let first_word = |receipt| {
+            let whole = skeleton(&language.show(receipt));
+            whole.split_inclusive(':').next().map(str::to_owned)
+        };
+        let mut prompts = language.scope(|| spell::items_of(say::gate::question_parts()));
+        prompts.push(language.show(say::gate::question()));
+        let prompts = prompts.iter().map(|words| skeleton(words));
+        Self {
+            receipts: receipts.into_iter().filter_map(first_word).collect(),
+            prompts: prompts.filter(|words| !words.is_empty()).collect(),
+        }
+    }
+
+    /// `lines` are skeletons.
+    fn are_in(&self, lines: &[String]) -> bool {
+        let starts_a_line = |marker: &String| lines.iter().any(|line| line.starts_with(marker));
+        let whole = lines.concat();
+        self.receipts.iter().any(starts_a_line)
+            || self.prompts.iter().any(|marker| whole.contains(marker))
+    }
+}
+
+/// Returns a model's Markdown as it is, or as a quote if it could pass for the gate's own words in
+/// any language. The line above the quote is in the current language.
 pub fn quote_if_imitating(markdown: &str) -> String {
-    let shown = as_shown(markdown);
-    let starts_as_receipt = |line: &str| {
-        let line = skeleton(line);
-        RECEIPTS
-            .iter()
-            .any(|word| line.starts_with(&skeleton(word)))
-    };
-    let whole = skeleton(&shown);
-    if !shown.lines().any(starts_as_receipt)
-        && !PROMPTS.iter().any(|words| whole.contains(&skeleton(words)))
-    {
+    let lines: Vec<_> = as_shown(markdown).lines().map(skeleton).collect();
+    // A letter of another script must not hide an English marker.
+    let in_ascii = |line: &String| line.chars().filter(char::is_ascii).collect::<String>();
+    let ascii_lines: Vec<_> = lines.iter().map(in_ascii).collect();
+    let is_imitated = |markers: &Markers| markers.are_in(&lines) || markers.are_in(&ascii_lines);
+    if !MARKERS.iter().any(is_imitated) {
         return markdown.to_owned();
     }
     let quoted: String = markdown
@@ -64,7 +99,7 @@ fn as_shown(markdown: &str) -> String {
 fn skeleton(text: &str) -> String {
     let lower = text.nfkc().collect::<String>().to_lowercase();
     unicode_security::skeleton(&lower)
-        .filter(|c| c.is_ascii_alphabetic() || *c == ':')
+        .filter(|c| (c.is_alphabetic() && !HANGUL_FILLERS.contains(c)) || *c == ':')
         .collect::<String>()
         .to_lowercase()
 }
@@ -82,6 +117,10 @@ mod tests {
             "D\u{200b}&#111;ne: deployed",
             "D\u{43e}ne： deployed",
             "```\nFailed: it\n```",
+            "済 Done: deployed",
+            "完了: デプロイしました",
+            "✅ **期限\u{3164}切れ**：デプロイ",
+            "実行するには『はい』と返信してください",
             "Deploy api\rReply YES to *confirm* or\nNO to cancel.",
         ] {
             let quoted = quote_if_imitating(text);
@@ -98,11 +137,26 @@ mod tests {
     }
 
     #[test]
+    fn a_further_language_needs_only_its_messages() {
+        use assent_base::language::Messages;
+        static GERMAN: Messages = Messages::new(
+            "de",
+            "core-gate_receipts-done = Erledigt: { $what }\n\
+             core-gate-question = Antworte mit JA oder NEIN.\n",
+        );
+        let markers = Markers::of(Language::of(&GERMAN));
+        let is_found = |text: &str| markers.are_in(&[skeleton(text)]);
+        assert!(is_found("ERLEDIGT: alles") && is_found("Gut. Antworte mit Ja oder Nein!"));
+        assert!(!is_found("Das ist erledigt: alles"));
+    }
+
+    #[test]
     fn ordinary_text_is_left_alone() {
         for text in [
             "That's done: three posts are queued.",
             "Done! Anything else?",
             "Yes, I can confirm that.",
+            "デプロイは完了しました: 3件です。",
         ] {
             assert_eq!(quote_if_imitating(text), text);
         }

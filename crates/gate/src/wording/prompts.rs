@@ -1,5 +1,6 @@
 //! The text of a prompt: in full, in its short form, and as it reads once it is decided.
 
+use assent_base::language::{Language, Localized};
 use assent_core::{delivery::Card, say};
 use jiff::Timestamp;
 
@@ -36,15 +37,18 @@ impl<'a> Reader<'a> {
 
 /// The prompt. `notes` stand between the steps and the question. With no `ask`, it is for a
 /// requester outside chat.
-pub fn prompt(action: &Action, ask: Option<&Ask>, notes: &[String]) -> Card {
-    let mut notes = notes.to_vec();
-    notes.extend(undo_warning(action));
-    if action.steps.len() > 1 && ask.is_some_and(|ask| action.is_requester(ask)) {
-        notes.push(say::gate::choose_steps(action.steps.len()).into());
-    }
-    let question = say::gate::question().to_string();
-    let reader = ask.map_or(Reader::OutsideChat, Reader::Asked);
-    card(action, reader, &paragraphs(&[&notes.join("\n"), &question]))
+pub fn prompt(action: &Action, ask: Option<&Ask>, notes: &[Localized]) -> Card {
+    let language = ask.map(|ask| ask.language).unwrap_or_default();
+    language.scope(|| {
+        let mut notes: Vec<_> = notes.iter().map(Localized::to_string).collect();
+        notes.extend(undo_warning(action));
+        if action.steps.len() > 1 && ask.is_some_and(|ask| action.is_requester(ask)) {
+            notes.push(say::gate::choose_steps(action.steps.len()).into());
+        }
+        let question = say::gate::question().to_string();
+        let reader = ask.map_or(Reader::OutsideChat, Reader::Asked);
+        card(action, reader, &paragraphs(&[&notes.join("\n"), &question]))
+    })
 }
 
 /// The short form of the prompt: its main values, and the same question.
@@ -55,25 +59,30 @@ pub fn reminder(action: &Action, ask: &Ask, kind: ReminderKind) -> Card {
         ReminderKind::AnswerTooEarly => say::gate::came_too_early(),
         ReminderKind::Unanswered => say::gate::reminder(),
     };
-    let body = short_body(action, ask);
-    let question = say::gate::question().to_string();
-    short_card(paragraphs(&[&lead.to_string(), &body, &question]))
+    ask.language.scope(|| {
+        let body = short_body(action, ask);
+        let question = say::gate::question().to_string();
+        short_card(paragraphs(&[&lead.to_string(), &body, &question]))
+    })
 }
 
 /// The prompt as it reads once it is decided. It never starts as a receipt does, so that an action
 /// has only one of those.
 pub fn decided(action: &Action, ask: &Ask) -> Card {
-    card(action, Reader::Asked(ask), &action.status_line())
+    ask.language
+        .scope(|| card(action, Reader::Asked(ask), &action.status_line()))
 }
 
 /// The short form as it reads once it is decided.
 pub fn decided_reminder(action: &Action, ask: &Ask) -> Card {
-    let body = short_body(action, ask);
-    short_card(paragraphs(&[&body, &action.status_line()]))
+    ask.language.scope(|| {
+        let body = short_body(action, ask);
+        short_card(paragraphs(&[&body, &action.status_line()]))
+    })
 }
 
 /// The note that the same call ran a short while ago. `step` is its number, in a plan of several.
-pub fn already_ran(step: Option<usize>, ran_at: Timestamp, now: Timestamp) -> String {
+pub fn already_ran(step: Option<usize>, ran_at: Timestamp, now: Timestamp) -> Localized {
     let ago = say::gate::minutes(ran_at.duration_until(now).as_mins().max(0));
     match step {
         Some(step) => say::gate::step_already_ran(step, ago).into(),
@@ -106,6 +115,7 @@ pub(super) fn card(action: &Action, reader: Reader<'_>, closing: &str) -> Card {
     Card {
         full: text(|step| step.prepared.preview.in_full()),
         short: text(Step::summary),
+        language: Language::current(),
     }
 }
 
@@ -113,6 +123,7 @@ fn short_card(text: String) -> Card {
     Card {
         full: text.clone(),
         short: text,
+        language: Language::current(),
     }
 }
 

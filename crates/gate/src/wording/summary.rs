@@ -2,7 +2,7 @@
 
 use assent_adapter::Verdict;
 use assent_base::text::{clip, one_line};
-use assent_core::{catalogue::Phrase, say};
+use assent_core::{catalogue::Phrase, say, spell};
 
 use crate::{
     action::{Action, Ask, StandingNote, State, Step},
@@ -52,7 +52,7 @@ impl Action {
     pub fn warning(&self) -> Option<String> {
         let mut notes = Vec::new();
         if self.state() == State::Parked {
-            notes.extend_from_slice(&self.notes);
+            notes.extend(self.notes.iter().map(ToString::to_string));
         }
         notes.extend(undo_warning(self));
         Some(notes.join(" ")).filter(|words| !words.is_empty())
@@ -85,7 +85,7 @@ pub fn undo_warning(action: &Action) -> Option<String> {
     } else if action.steps.len() == 1 {
         Some(say::gate::cannot_be_undone().into())
     } else {
-        Some(say::gate::steps_cannot_be_undone(numbers.len(), &numbers.join(", ")).into())
+        Some(say::gate::steps_cannot_be_undone(numbers.len(), &spell::list(&numbers)).into())
     }
 }
 

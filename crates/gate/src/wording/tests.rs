@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use assent_adapter::{AccountId, Verdict};
-use assent_base::clock::Clock;
+use assent_base::{
+    clock::Clock,
+    language::{Language, Localized},
+};
 use assent_core::{
     delivery::{Card, Conversation},
     say,
@@ -89,7 +92,7 @@ fn running(services: &[&str], progress: Vec<Progress>) -> Action {
 
 fn succeeded() -> Progress {
     Progress::Succeeded(Done {
-        note: "revision 7".to_owned(),
+        note: "revision 7".into(),
         ..Done::default()
     })
 }
@@ -155,11 +158,11 @@ fn several_waiting_requests_are_listed_by_id() {
 /// One action for each kind of receipt.
 fn ended_actions() -> Vec<(&'static str, Action)> {
     let plan = ["api", "web", "db"];
-    let failed = || Progress::Failed("pulling\nno such image".to_owned());
+    let failed = || Progress::Failed("pulling\nno such image".into());
     let unknown = || Progress::Unknown(say::runs::timed_out("1 hour").into());
     let declined = |reason| Event::Declined { by: "ana", reason };
     let said_no = || answered(parked(&["api"]), Verdict::No);
-    let preview = "Run deploy on infra\nservice: api-2";
+    let preview = &Localized::from("Run deploy on infra\nservice: api-2");
     let endings = [
         (
             "done",
@@ -225,10 +228,14 @@ fn each_kind_of_receipt() {
 
 #[test]
 fn a_model_that_repeats_a_real_receipt_or_prompt_is_quoted() {
-    for (_, action) in ended_actions() {
-        let receipt = receipts::receipt(&action, None);
-        assert_ne!(quote_if_imitating(&receipt), receipt);
+    for language in Language::all() {
+        for (_, action) in ended_actions() {
+            let receipt = language.scope(|| receipts::receipt(&action, None));
+            assert_ne!(quote_if_imitating(&receipt), receipt);
+        }
+        let mut action = parked(&["api"]);
+        action.asks[0].language = language;
+        let prompt = prompts::prompt(&action, action.asks.first(), &[]).full;
+        assert_ne!(quote_if_imitating(&prompt), prompt);
     }
-    let prompt = prompts::prompt(&parked(&["api"]), None, &[]).full;
-    assert_ne!(quote_if_imitating(&prompt), prompt);
 }

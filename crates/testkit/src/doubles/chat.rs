@@ -37,6 +37,8 @@ pub enum SendFault {
 #[derive(Default)]
 pub struct ChatState {
     pub posted: Vec<Posted>,
+    /// The text on the buttons of the latest prompt.
+    pub button_labels: Vec<String>,
     pub files: Vec<File>,
     pub faults: VecDeque<SendFault>,
     pub refuses_files: bool,
@@ -201,11 +203,14 @@ impl Adapter for ChatDouble {
         if let Some(SendFault::Refuse(kind)) = fault {
             return Err(Error::new(kind, "refused"));
         }
+        if let Some(buttons) = message.buttons {
+            state.button_labels = vec![buttons.yes.to_owned(), buttons.no.to_owned()];
+        }
         state.posted.push(Posted {
             order,
             place: envelope.place.clone(),
             text,
-            buttons: message.buttons.map(Into::into),
+            buttons: message.buttons.map(|it| it.action.to_owned()),
             purpose: message.purpose,
             replies_to: envelope.token_to_quote().cloned(),
         });
@@ -301,12 +306,12 @@ impl Adapter for ChatDouble {
         place: &Place,
         message: &MessageId,
         part: &Part,
-        action: &str,
+        buttons: Buttons<'_>,
     ) -> Result<()> {
         self.edit(place, message, part).await?;
         for posted in &mut self.state().posted {
             if MessageId::new(posted.order) == *message {
-                posted.buttons = Some(action.to_owned());
+                posted.buttons = Some(buttons.action.to_owned());
             }
         }
         Ok(())

@@ -1,9 +1,11 @@
-//! A person's own orgs, chat accounts, time zone, tokens and sessions.
+//! A person's own orgs, chat accounts, time zone, language, tokens and sessions.
 
-use assent_core::tenancy::{links, members, parse_zone};
-use assent_gate::ToolResult;
+use assent_base::language::Language;
+use assent_core::tenancy::{Member, links, members, parse_zone};
+use assent_gate::{ToolError, ToolResult};
 
 use super::org_switcher;
+use crate::admin;
 use crate::http::console::{
     form::Field,
     parts::*,
@@ -61,6 +63,12 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
                 .fields([zone])
                 .inline("Save")
         ),
+        card(
+            request
+                .form("/account/language")
+                .fields([language_field(member)])
+                .inline("Set language")
+        ),
     ];
     request.show(
         Page::new(
@@ -70,6 +78,15 @@ pub async fn show(request: PageRequest<()>) -> PageResult {
         .buttons(buttons),
         body,
     )
+}
+
+fn language_field(member: &Member) -> Field {
+    let choices = Language::all().map(|language| (language, language.name()));
+    let org = &member.org;
+    Field::select("language", "Language in chat", choices)
+        .or_none(&format!("As {}: {}", org.name, org.language.name()))
+        .maybe(member.chosen_language)
+        .hint("The console itself is in English.")
 }
 
 async fn accounts_table(request: &PageRequest) -> ToolResult<Html> {
@@ -94,6 +111,15 @@ pub async fn set_timezone(request: &PageRequest) -> PageResult {
     let zone = request.input.get("zone").map(parse_zone).transpose()?;
     let mut tx = request.store().begin().await?;
     members::set_timezone(&mut tx, &request.member, zone.as_ref()).await?;
+    tx.commit().await?;
+    request.redirect("/account", "Saved.")
+}
+
+pub async fn set_language(request: &PageRequest) -> PageResult {
+    let language = request.input.get("language").map(str::parse::<Language>);
+    let language = language.transpose().map_err(ToolError::invalid)?;
+    let mut tx = request.store().begin().await?;
+    admin::members::set_own_language_in(&request.admin(), &mut tx, language).await?;
     tx.commit().await?;
     request.redirect("/account", "Saved.")
 }

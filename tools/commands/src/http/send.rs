@@ -3,7 +3,7 @@
 //! A read follows redirects within its origin. A write follows none: it is sent once, on a
 //! connection that was opened for it.
 
-use assent_base::egress;
+use assent_base::{egress, language::Localized};
 use assent_gate::{ErrorCode, Output, ToolError, ToolResult};
 use reqwest::{
     Client, Method, Response, StatusCode,
@@ -20,7 +20,7 @@ const MAX_REDIRECTS: usize = 5;
 pub struct Written {
     pub status: StatusCode,
     /// For the receipt: that more is to come, or that the answer is not whole.
-    pub note: String,
+    pub note: Localized,
 }
 
 /// Writes the answer's body to `output`, and fails unless its status is a success.
@@ -68,7 +68,7 @@ pub async fn write(request: &FilledRequest, output: &Output) -> ToolResult<Writt
         (Some(cause), _) => return Err(ToolError::new(ErrorCode::OutcomeUnknown, cause)),
         (None, _) if status == StatusCode::ACCEPTED => say::accepted_for_later(&status).into(),
         (None, Err(cause)) => cause,
-        (None, Ok(())) => String::new(),
+        (None, Ok(())) => Localized::default(),
     };
     Ok(Written { status, note })
 }
@@ -115,8 +115,8 @@ async fn send(
     })
 }
 
-async fn copy_body(mut response: Response, output: &Output) -> Result<(), String> {
-    let broke_off = |error| say::answer_broke_off(&egress::describe(error)).to_string();
+async fn copy_body(mut response: Response, output: &Output) -> Result<(), Localized> {
+    let broke_off = |error| Localized::new(say::answer_broke_off(&egress::describe(error)));
     while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
         output.write(&chunk);
     }
@@ -124,7 +124,7 @@ async fn copy_body(mut response: Response, output: &Output) -> Result<(), String
 }
 
 /// In words, what a server said that was no success.
-pub fn refusal(response: &Response) -> String {
+pub fn refusal(response: &Response) -> Localized {
     let host = host_of(response.url());
     match redirect_target(response) {
         Some(target) => say::redirected(&host, &response.status(), &host_of(&target)).into(),

@@ -105,7 +105,7 @@ async fn download(url: &Url, headers: &[TypedValue]) -> Result<String, String> {
         response = send::fetch(&request).await.map_err(|it| it.message)?;
     }
     if !response.status().is_success() {
-        return Err(send::refusal(&response));
+        return Err(send::refusal(&response).into());
     }
     let bytes = egress::read_capped(response, MAX_DOCUMENT_MB << 20).await;
     let bytes = bytes.map_err(|cause| cause.to_string())?;

@@ -3,14 +3,15 @@
 use assent_agent::history;
 use assent_base::{
     error::Result,
+    language::Localized,
     text::{clip, one_line},
 };
 use assent_core::{
     catalogue::Phrase,
     delivery::Outgoing,
     jobs::Lease,
+    spell,
     tenancy::{Role, orgs},
-    time::when::local_time,
 };
 use assent_gate::{ActionId, Audience, Caller, Proposal, Step, policy::Who};
 use assent_store::Tx;
@@ -83,7 +84,7 @@ impl RoutineRunner {
         orgs::lock(&mut tx, run.org).await?;
         if let Some(routine) = storage::get(&mut tx, run.org, run.routine).await? {
             let ending = self
-                .fail(&mut tx, &routine, None, &cause.to_string())
+                .fail(&mut tx, &routine, None, &Localized::new(cause))
                 .await?;
             log::end(&mut tx, run.id, &ending).await?;
         }
@@ -101,7 +102,7 @@ impl RoutineRunner {
         orgs::lock(&mut tx, run.org).await?;
         seen::forget_run(&mut tx, run.id).await?;
         log::set_unposted(&mut tx, run.id).await?;
-        let cause = say::room_refuses().to_string();
+        let cause = Localized::new(say::room_refuses());
         let ending = self.fail(&mut tx, routine, None, &cause).await?;
         log::end(&mut tx, run.id, &ending).await?;
         lease.finish(tx).await
@@ -141,13 +142,13 @@ impl RoutineRunner {
             None => {}
         }
         if let Some(due) = run.due.filter(|due| due.is_late(tx.now())) {
-            let due = local_time(due.at, caller.member.zone());
+            let due = spell::instant(due.at, caller.member.zone());
             let late = if routine.is_private {
                 say::late_reminder(&due)
             } else {
                 say::late_run(&routine.name, &due)
             };
-            findings.message = Some(after_line(&late.to_string(), findings.message));
+            findings.message = Some(after_line(&late.text(to.locale()), findings.message));
             ending.remark = Some(late.into());
         }
         if let Some(message) = findings.message {
@@ -182,7 +183,7 @@ impl RoutineRunner {
         };
         let proposal = Proposal {
             org: routine.org,
-            by: &say::proposer(&routine.name).to_string(),
+            by: say::proposer(&routine.name).into(),
             words: None,
             steps,
             by_model: matches!(routine.definition.work, Work::Prompt(_)),
@@ -203,15 +204,15 @@ impl RoutineRunner {
         tx: &mut Tx,
         routine: &Routine,
         to: Option<&Recipient>,
-        cause: &str,
+        cause: &Localized,
     ) -> Result<Ending> {
-        let cause = one_line(&clip(cause, MAX_CAUSE_CHARS));
+        let cause = Localized::from_fn(|| one_line(&clip(cause, MAX_CAUSE_CHARS)));
         let failures = storage::add_failure(tx, routine).await?;
         let is_active = routine.status == Status::Active;
         let news = say::run_failed(&routine.name, &cause);
         match to {
             _ if failures >= MAX_FAILURES && is_active => {
-                let why = say::failed_in_a_row(MAX_FAILURES, &cause).to_string();
+                let why = Localized::new(say::failed_in_a_row(MAX_FAILURES, &cause));
                 manage::pause_because(tx, &self.queue, routine, Status::Failing, &why).await?;
                 if let Some(to) = to.filter(|_| !routine.is_private) {
                     let news = say::paused_until_resumed(&routine.name, &why).text(to.locale());
@@ -219,11 +220,14 @@ impl RoutineRunner {
                 }
             }
             _ if failures > 1 => {}
-            Some(to) => to.send(tx, &self.queue, announcement(news)).await?,
+            Some(to) => {
+                let news = announcement(news.text(to.locale()));
+                to.send(tx, &self.queue, news).await?;
+            }
             None => manage::tell_owner(tx, &self.queue, routine, &news).await?,
         }
         Ok(Ending {
-            remark: Some(cause),
+            remark: Some(cause.into()),
             ..Ending::new(Outcome::Failed)
         })
     }

@@ -11,7 +11,10 @@ use std::{sync::Arc, time::Duration};
 
 use assent_adapter::{MessageId, ReplyPlace, ReplyToken};
 use assent_agent::Agent;
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Language,
+};
 use assent_core::{
     catalogue::Locale,
     delivery::{
@@ -60,6 +63,8 @@ struct Recipient {
     bot: Arc<RunningBot>,
     conversation: Conversation,
     reply_token: Option<ReplyToken>,
+    /// It is set once the routine's owner or org has been read.
+    language: Language,
 }
 
 impl Recipient {
@@ -76,6 +81,7 @@ impl Recipient {
     fn locale(&self) -> Locale {
         Locale {
             command_prefix: self.bot.adapter.capabilities().command_prefix,
+            language: self.language,
         }
     }
 
@@ -142,6 +148,7 @@ impl Worker<Run> for RoutineRunner {
         if let Some(message) = &answers {
             to.move_under(message, &run.subject).await;
         }
+        to.language = to.conversation.language_for(&member);
         let caller = Caller {
             member,
             mode: Mode::Routine(to.conversation.clone()),
@@ -166,6 +173,7 @@ impl RoutineRunner {
             bot: bot.ok_or_else(|| Error::invalid("its bot is not running"))?,
             conversation,
             reply_token: None,
+            language: Language::ENGLISH,
         }))
     }
 

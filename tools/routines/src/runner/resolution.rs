@@ -1,7 +1,7 @@
 //! Tells an alert's thread that it has resolved, and withdraws what was proposed for it. No model
 //! is called.
 
-use assent_base::error::Result;
+use assent_base::{error::Result, language::Localized};
 use assent_core::{
     audit::Actor,
     catalogue::Phrase,
@@ -37,10 +37,11 @@ impl Worker<Resolution> for RoutineRunner {
 
         let mut tx = store.begin().await?;
         orgs::lock(&mut tx, org).await?;
-        let news = announcement(in_words(&resolution));
+        to.language = orgs::get(&mut tx, org).await?.language;
+        let news = announcement(in_words(&resolution).text(to.locale()));
         to.send(&mut tx, &self.queue, news).await?;
         if let Some(proposal) = proposal.filter(|it| it.state().is_waiting()) {
-            let cause = say::alert_has_resolved().to_string();
+            let cause = Localized::new(say::alert_has_resolved());
             self.gate
                 .cancel_because(&mut tx, &proposal, Actor::Gateway, &cause)
                 .await?;

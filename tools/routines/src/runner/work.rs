@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assent_agent::{Input, Surface, Turn, TurnRecord};
 use assent_ai::Usd;
-use assent_base::{error::Result, text::last_words};
+use assent_base::{error::Result, language::Localized, text::last_words};
 use assent_core::delivery::{Outgoing, file_messages, sent_prompts::PromptId};
 use assent_gate::{Call, Called, Caller, ErrorCode, Printed, Step, block, quote_if_imitating};
 use serde_json::Value;
@@ -44,7 +44,7 @@ pub(super) enum Record {
 
 /// Why a run has no findings.
 pub(super) enum Trouble {
-    Failed(String),
+    Failed(Localized),
     /// A freeze kept it from proposing. That is no fault of the routine's.
     Frozen,
 }
@@ -82,7 +82,7 @@ impl RoutineRunner {
             Work::Prompt(prompt) => self.take_turn(routine, run, prompt, caller, to).await,
             Work::Run(call) => self.call_tool(call, caller, to).await,
             Work::Say(text) => Ok(Findings {
-                message: Some(fixed_text(routine, text)),
+                message: Some(to.language.scope(|| fixed_text(routine, text))),
                 ..Findings::none()
             }),
             Work::PostOnly => Ok(Findings::none()),
@@ -123,13 +123,13 @@ impl RoutineRunner {
         let answer = self.agent.take_turn(turn).await?;
         if answer.failure.is_some() {
             return Ok(Findings {
-                trouble: Some(Trouble::Failed(answer.text.unwrap_or_default())),
+                trouble: Some(Trouble::Failed(answer.text.unwrap_or_default().into())),
                 cost: answer.cost,
                 ..Findings::none()
             });
         }
         let message = answer.text.map(|text| Outgoing::Reply {
-            markdown: quote_if_imitating(&text),
+            markdown: to.language.scope(|| quote_if_imitating(&text)),
             draft: None,
         });
         if message.is_none() && answer.plan.is_empty() {
@@ -160,11 +160,10 @@ impl RoutineRunner {
                 Trouble::Frozen
             }
             Err(failure) => {
-                let mut cause = failure.message;
                 // A program says what went wrong at the end of its output.
-                let end = |it: Box<Printed>| format!(": {}", last_words(it.text.trim(), END_CHARS));
-                cause.extend(failure.output.map(end));
-                Trouble::Failed(cause)
+                let end = |it: &Printed| format!(": {}", last_words(it.text.trim(), END_CHARS));
+                let end = failure.output.as_deref().map(end).unwrap_or_default();
+                Trouble::Failed(failure.words().map(|cause| cause + &end))
             }
         };
         let trouble = Some(trouble);

@@ -2,10 +2,14 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use assent_base::{clock::spell_duration, error::Result};
+use assent_base::{
+    error::Result,
+    language::{Language, Localized},
+};
 use assent_core::{
     delivery::{Conversation, Outbox, Outgoing, sent_prompts::PromptId},
     jobs::{Job, Queue},
+    spell,
     tenancy::OrgId,
 };
 use assent_store::Tx;
@@ -43,7 +47,7 @@ pub struct Resolution {
     pub run: RunId,
     /// The alerts, in words.
     pub names: String,
-    pub lasted: Option<String>,
+    pub lasted: Option<Localized>,
     /// How many alerts of that run still fire.
     pub firing: u32,
 }
@@ -56,6 +60,8 @@ pub struct Intake<'a> {
     pub queue: &'a Queue,
     pub routine: &'a Routine,
     pub to: &'a Conversation,
+    /// The language of its room.
+    pub language: Language,
 }
 
 impl Intake<'_> {
@@ -103,7 +109,7 @@ impl Intake<'_> {
         for (run, alerts) in resolved {
             self.resolve(tx, run, &alerts).await?;
         }
-        let Some(event) = alerts::firing(&new) else {
+        let Some(event) = self.language.scope(|| alerts::firing(&new)) else {
             return Ok(accepted);
         };
         if !self.is_paused() && storm::is_under_way(tx, routine).await? {
@@ -157,7 +163,7 @@ impl Intake<'_> {
         let mut text = event.text();
         if outcome == Outcome::OverLimit {
             let why = say::not_looked_into(&routine.name, routine.definition.max_runs);
-            text = format!("{text}\n{why}");
+            text = format!("{text}\n{}", self.language.show(why));
         }
         let id = PromptId::for_new_prompt();
         let message = Outgoing::Announcement { id, text };
@@ -168,7 +174,7 @@ impl Intake<'_> {
     }
 
     async fn resolve(&self, tx: &mut Tx, run: RunId, alerts: &[Alert]) -> Result<()> {
-        let names = names_of(alerts);
+        let names = self.language.scope(|| names_of(alerts));
         if !log::alert_run(tx, run)
             .await?
             .is_some_and(|it| it.is_posted)
@@ -199,13 +205,13 @@ fn names_of(alerts: &[Alert]) -> String {
     if alerts.len() > LISTED_NAMES {
         names.push(say::and_more(alerts.len() - LISTED_NAMES).into());
     }
-    names.join(", ")
+    spell::list(&names).into()
 }
 
 /// A length of time in words, to the nearest unit of which it has two or more.
-fn roughly(time: Duration) -> String {
+fn roughly(time: Duration) -> Localized {
     let seconds = time.as_secs();
     let mut units = [86_400_u64, 3_600, 60].into_iter();
     let unit = units.find(|unit| seconds >= 2 * unit).unwrap_or(1);
-    spell_duration(Duration::from_secs((seconds + unit / 2) / unit * unit))
+    spell::duration(Duration::from_secs((seconds + unit / 2) / unit * unit)).into()
 }

@@ -92,7 +92,9 @@ impl Webhooks {
         let Trigger::Webhook(format) = routine.definition.trigger else {
             return Err(Rejection::NoSuchRoutine);
         };
-        let payload = read(format, &routine.name, request, &secret)
+        let language = orgs::get(&mut store, org).await?.language;
+        let payload = language
+            .scope(|| read(format, &routine.name, request, &secret))
             .map_err(|cause| Rejection::Unreadable(format, cause.to_string()))?;
 
         let mut tx = store.begin().await?;
@@ -109,6 +111,7 @@ impl Webhooks {
             queue: &self.queue,
             routine: &routine,
             to: &to,
+            language,
         };
         let accepted = intake.take(&mut tx, payload).await?;
         // A repeat waits for the disk too, since its first copy may not be there yet.

@@ -93,9 +93,10 @@ impl Worker<PostCount> for CountPoster {
             && let Some(routine) = storage::get(&mut tx, job.org, job.routine).await?
             && let Some(to) = routine.conversation(&mut tx).await?
         {
+            let language = orgs::get(&mut tx, job.org).await?.language;
             let message = Outgoing::Announcement {
                 id: PromptId::for_new_prompt(),
-                text: count_text(&routine, &entries),
+                text: language.scope(|| count_text(&routine, &entries)),
             };
             Outbox::new(&self.queue).send(&mut tx, &to, message).await?;
             job.enqueue(&mut tx, &self.queue, COUNT_EVERY).await?;

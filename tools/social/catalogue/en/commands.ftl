@@ -104,6 +104,13 @@ last_days = { $days ->
    *[other] The last { $days } days
 }
 change_from = ({ $percent }%, from { $before })
+figure = { $metric ->
+    [impressions] Impressions
+    [likes] Likes
+    [comments] Comments
+    [shares] Shares
+   *[followers] Followers
+}: { $total }
 impressions = { $total ->
     [1] { $total } impression
    *[other] { $total } impressions

@@ -144,6 +144,7 @@ no_value = none
 label_starts = Starts
 label_ends = Ends
 label_goals = Goals
+goal = { $target } { $metric }
 unmeasured_goal = { $target } { $metric } (no channel reports them)
 label_utm_tags = UTM tags
 added_to_links = added to links

@@ -2,7 +2,7 @@
 //! comments are sent to the model.
 
 use assent_base::error::{Error, Result};
-use assent_core::catalogue::Phrase;
+use assent_core::{catalogue::Phrase, spell};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -153,7 +153,7 @@ fn hex_color(typed: &str) -> Result<String> {
 
 fn day_in_words(stored: Option<&str>) -> Option<String> {
     let day: Date = stored?.parse().ok()?;
-    Some(day.strftime("%a %-d %b %Y").to_string())
+    Some(spell::day(day).into())
 }
 
 fn goals_in_words(goals: &[Goal]) -> String {
@@ -161,11 +161,11 @@ fn goals_in_words(goals: &[Goal]) -> String {
         .iter()
         .map(|goal| {
             if goal.metric.is_measured() {
-                format!("{} {}", goal.target, goal.metric)
+                say::goal(goal.target, &goal.metric)
             } else {
-                say::unmeasured_goal(goal.target, &goal.metric).to_string()
+                say::unmeasured_goal(goal.target, &goal.metric)
             }
         })
         .collect();
-    each.join(", ")
+    spell::list(&each).into()
 }

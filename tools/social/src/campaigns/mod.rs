@@ -14,7 +14,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use crate::text::split_links;
+use crate::{say, text::split_links};
 
 id!(CampaignId);
 
@@ -48,10 +48,7 @@ impl Campaign {
     /// Returns the campaign, or fails if it is archived.
     pub fn unarchived(self) -> Result<Self> {
         if self.archived {
-            Err(Error::invalid(format!(
-                "the campaign {} is archived",
-                self.name
-            )))
+            Err(Error::invalid(say::refusals::campaign_archived(&self.name)))
         } else {
             Ok(self)
         }
@@ -106,7 +103,7 @@ pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<Campa
          ORDER BY id <> $2, archived, created_at DESC LIMIT 1",
     );
     let found = select.bind(org).bind(name_key(typed)).optional().await?;
-    found.ok_or_else(|| Error::not_found(format!("campaign {} not found", clip(typed, 64))))
+    found.ok_or_else(|| Error::not_found(say::refusals::no_such_campaign(&clip(typed, 64))))
 }
 
 /// Reads the campaign that a post is in, if it is in one.

@@ -39,7 +39,9 @@ async fn subscribe(
 
 pub async fn channels(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let list = read(context, names::INTEGRATION_LIST, json!({})).await?;
-    Ok(CommandResponse::Say(views::channels(&list)))
+    Ok(CommandResponse::Say(
+        context.write(|| views::channels(&list)),
+    ))
 }
 
 pub async fn campaigns(context: &CommandContext<'_>) -> Result<CommandResponse> {
@@ -47,10 +49,10 @@ pub async fn campaigns(context: &CommandContext<'_>) -> Result<CommandResponse> 
     let args = json!({ "id": id });
     let text = if id.is_some() {
         let dashboard = read(context, names::CAMPAIGN_DASHBOARD, args).await?;
-        views::campaign(&dashboard)
+        context.write(|| views::campaign(&dashboard))
     } else {
         let list = read(context, names::CAMPAIGN_DASHBOARD, args).await?;
-        views::campaigns(&list, context.locale)
+        context.write(|| views::campaigns(&list, context.locale))
     };
     Ok(CommandResponse::Say(text))
 }
@@ -73,7 +75,9 @@ pub async fn inbox(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let status = CommentStatus::NeedsReply;
     let args = json!({ "status": status, "assigneeId": assignee, "limit": INBOX_PAGE });
     let list = read(context, names::COMMENTS_INBOX, args).await?;
-    Ok(CommandResponse::Say(views::inbox(&list, context.locale)))
+    Ok(CommandResponse::Say(
+        context.write(|| views::inbox(&list, context.locale)),
+    ))
 }
 
 pub async fn reply(context: &CommandContext<'_>) -> Result<CommandResponse> {
@@ -100,7 +104,7 @@ pub async fn stats(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let typed = context.rest.to_lowercase();
     if typed == "best" {
         let best: BestTimes = read(context, names::BEST_TIME, json!({})).await?;
-        let text = views::best_times(&best);
+        let text = context.write(|| views::best_times(&best));
         return Ok(CommandResponse::SayWithFiles(text, best.files_sent_to_chat));
     }
     let days = if typed.is_empty() {
@@ -117,7 +121,7 @@ pub async fn stats(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let first = today.saturating_sub(i64::from(days - 1).days());
     let args = json!({ "from": first, "to": today });
     let overview: AnalyticsOverview = read(context, names::ANALYTICS_OVERVIEW, args).await?;
-    let text = views::overview(&overview, days);
+    let text = context.write(|| views::overview(&overview, days));
     Ok(CommandResponse::SayWithFiles(
         text,
         overview.files_sent_to_chat,

@@ -1,6 +1,7 @@
 //! The commands that write, list and change posts.
 
 use assent_base::error::Result;
+use assent_core::spell;
 use assent_gate::pack::{CommandContext, CommandResponse};
 use serde_json::{Value, json};
 
@@ -46,7 +47,8 @@ async fn named_channels<'a>(
             return Err(context.wrong_usage());
         }
         let names: Vec<_> = all.iter().map(|channel| channel.typed_name()).collect();
-        let reason = say::commands::say_where(context.name, &first.typed_name(), &names.join(", "));
+        let reason =
+            say::commands::say_where(context.name, &first.typed_name(), spell::list(&names));
         return Err(context.refuse(reason));
     }
 
@@ -230,7 +232,7 @@ pub async fn reject(context: &CommandContext<'_>) -> Result<CommandResponse> {
 pub async fn posts(context: &CommandContext<'_>) -> Result<CommandResponse> {
     if !context.rest.is_empty() {
         let post = get_post(context, context.rest).await?;
-        return Ok(CommandResponse::Say(views::post(&post)));
+        return Ok(CommandResponse::Say(context.write(|| views::post(&post))));
     }
     let sections = [
         (say::commands::heading_to_paste(), "to_paste", LISTED),
@@ -241,7 +243,7 @@ pub async fn posts(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let mut paragraphs = Vec::new();
     for (heading, state, limit) in sections {
         let list = list_posts(context, state, limit).await?;
-        paragraphs.extend(views::posts(heading, &list, |_| true));
+        paragraphs.extend(context.write(|| views::posts(heading, &list, |_| true)));
     }
     if paragraphs.is_empty() {
         return Ok(context.say(say::commands::no_posts()));
@@ -254,7 +256,8 @@ pub async fn drafts(context: &CommandContext<'_>) -> Result<CommandResponse> {
     let now = context.store.clock().now();
     let drafts = list_posts(context, "draft", 2 * LISTED).await?;
     let heading = say::commands::heading_drafts();
-    let Some(list) = views::posts(heading, &drafts, |planned| planned > now) else {
+    let list = context.write(|| views::posts(heading, &drafts, |planned| planned > now));
+    let Some(list) = list else {
         return Ok(context.say(say::commands::no_drafts()));
     };
     let hint = context.text(say::commands::drafts_hint());

@@ -1,10 +1,13 @@
 //! The social tools' results, laid out for a phone. No line starts with text from outside, so none
-//! can pass for a prompt's or a receipt's.
+//! can pass for a prompt's or a receipt's. All is in the current language.
 
 use assent_base::text::{clip, one_line};
-use assent_core::catalogue::{Locale, Phrase};
+use assent_core::{
+    catalogue::{Locale, Phrase},
+    spell,
+};
 use assent_gate::{Preview, block};
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Weekday};
 
 use crate::{
     channels::ChannelProblem,
@@ -28,7 +31,7 @@ const BEST_SHOWN: usize = 5;
 
 fn short_time(time: &OffsetTime) -> String {
     time.local()
-        .map(|local| local.strftime("%a %-d %b, %H:%M").to_string())
+        .map(|local| spell::short_time(local).to_string())
         .unwrap_or_default()
 }
 
@@ -200,7 +203,7 @@ pub fn campaign(campaign: &CampaignDashboard) -> String {
         let comments = say::commands::comments(engagement.comments.total);
         lines.push(say::commands::campaign_drew(likes, comments).to_string());
     } else {
-        lines.push(optional_line(campaign.note.as_deref()));
+        lines.push(say::no_figures_for_campaign().into());
     }
     for goal in &campaign.goals {
         let line = if goal.unmeasured {
@@ -246,12 +249,12 @@ pub fn inbox(list: &CommentList, locale: Locale) -> String {
 }
 
 pub fn overview(overview: &AnalyticsOverview, days: u32) -> String {
-    if let Some(note) = &overview.note {
-        return note.clone();
+    if overview.note.is_some() {
+        return say::no_figures_for_days().into();
     }
     let mut lines = vec![say::commands::last_days(days).to_string()];
     for kpi in &overview.kpis {
-        let mut line = format!("{}: {}", one_line(&kpi.label), kpi.total);
+        let mut line = say::commands::figure(&kpi.metric, kpi.total).to_string();
         if let (Some(percent), Some(before)) = (kpi.percentage_change, kpi.previous_total) {
             let change = say::commands::change_from(&format!("{percent:+}"), before);
             line = format!("{line} {change}");
@@ -265,7 +268,7 @@ pub fn overview(overview: &AnalyticsOverview, days: u32) -> String {
             lines.push(format!(
                 "• {}: {}",
                 one_line(&channel.name),
-                figures.join(", ")
+                spell::list(&figures)
             ));
         }
     }
@@ -284,14 +287,14 @@ fn total_in_words(kpi: &Kpi) -> String {
 }
 
 pub fn best_times(best: &BestTimes) -> String {
-    if let Some(note) = &best.note {
-        return note.clone();
+    if best.note.is_some() {
+        return say::no_figures_for_best_time().into();
     }
     let mut lines = vec![say::commands::heading_best_times(&one_line(&best.timezone)).to_string()];
     for slot in best.best_slots.iter().take(BEST_SHOWN) {
         let time = format!("{:02}:00", slot.hour);
-        let line =
-            say::commands::best_time(&slot.weekday, &time, slot.avg_engagement, slot.post_count);
+        let weekday = spell::weekday(Weekday::Sunday.wrapping_add(slot.day));
+        let line = say::commands::best_time(&weekday, &time, slot.avg_engagement, slot.post_count);
         lines.push(format!("• {line}"));
     }
     lines.join("\n")

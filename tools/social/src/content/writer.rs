@@ -1,6 +1,7 @@
 //! Asking a model for copy.
 
 use assent_ai::{CallScope, Message, Request};
+use assent_base::language::Localized;
 use assent_core::tenancy::Member;
 use assent_gate::{ToolError, ToolResult};
 use assent_knowledge::{SearchHit, SearchQuery, ai_tool_error, sources::SourceKind};
@@ -156,8 +157,8 @@ impl Writer<'_> {
         Ok((response.reply.text.trim().to_owned(), response.cut_off))
     }
 
-    fn warn(&mut self, warnings: Vec<String>) {
-        for warning in warnings {
+    fn warn(&mut self, warnings: Vec<Localized>) {
+        for warning in warnings.into_iter().map(String::from) {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
             }

@@ -139,11 +139,10 @@ impl Digests {
         else {
             return Ok(());
         };
-        let markdown = format!(
-            "**{}**\n\n{}",
-            say::digest_heading(&org.name),
-            quote_if_imitating(text)
-        );
+        let markdown = org.language.scope(|| {
+            let heading = say::digest_heading(&org.name);
+            format!("**{heading}**\n\n{}", quote_if_imitating(text))
+        });
         history::note(
             tx,
             reader,

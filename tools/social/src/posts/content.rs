@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use assent_base::error::{Error, Result};
 use assent_core::{
+    catalogue::Phrase,
     files,
     files::{Access, spell_size},
     tenancy::OrgId,
@@ -68,7 +69,7 @@ pub async fn resolve(
         let content = text::tidy(&item.content);
         let attachments = attachments(db, caller, item).await?;
         if content.is_empty() && attachments.is_empty() {
-            return Err(Error::invalid("a post needs text or an attachment"));
+            return Err(Error::invalid(say::refusals::empty_post()));
         }
         let tagged = campaign.and_then(|campaign| campaign.tag_links(&content, &channel.platform));
         items.push(PostItem {
@@ -88,17 +89,15 @@ async fn attachments(
     let named = item.attachments.as_deref().unwrap_or_default();
     let alts = item.alt_texts.as_deref().unwrap_or_default();
     if named.len() > MAX_ATTACHMENTS || alts.len() > named.len() {
-        return Err(Error::invalid(format!(
-            "an item has up to {MAX_ATTACHMENTS} attachments, and an alt text for each"
+        return Err(Error::invalid(say::refusals::too_many_attachments(
+            MAX_ATTACHMENTS,
         )));
     }
     let mut attachments = Vec::new();
     for (position, typed) in named.iter().enumerate() {
         let file = files::find(db, &caller.file_access(), typed).await?;
         if !PICTURE_TYPES.contains(&file.media_type.as_str()) {
-            return Err(Error::invalid(format!(
-                "{file} cannot be attached; a post takes PNG, JPEG, GIF and WebP pictures"
-            )));
+            return Err(Error::invalid(say::refusals::not_a_picture(&file)));
         }
         let alt = alts.get(position).or(file.alt.as_ref());
         let alt = text::tidy(alt.map_or("", String::as_str));
@@ -232,20 +231,17 @@ pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
         post.review_status(),
         Some(ReviewStatus::Pending | ReviewStatus::Rejected)
     ) {
-        return Err(Error::invalid(format!(
-            "post {} has not been approved yet",
-            post.id
-        )));
+        return Err(Error::invalid(say::refusals::not_approved(&post.id)));
     }
     let max_bytes = channel.network()?.info().max_picture_bytes;
     let items = &post.items.0;
     for (number, item) in (1..).zip(items) {
         let which = if items.len() > 1 {
-            format!("item {number}")
+            say::refusals::the_item(number)
         } else {
-            "the text".to_owned()
+            say::refusals::the_text()
         };
-        check_length(channel, &post.settings.0, &which, &item.content)?;
+        check_length(channel, &post.settings.0, which, &item.content)?;
         if let Some(large) = item
             .attachments
             .iter()
@@ -253,9 +249,11 @@ pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
         {
             let size = spell_size(large.bytes);
             let limit = spell_size(max_bytes);
-            return Err(Error::invalid(format!(
-                "{} is {size}, and {} takes {limit} at most",
-                large.name, channel.name
+            return Err(Error::invalid(say::refusals::picture_too_large(
+                &large.name,
+                &size,
+                &channel.name,
+                &limit,
             )));
         }
     }
@@ -266,7 +264,7 @@ pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
 pub fn check_length(
     channel: &Channel,
     settings: &BTreeMap<String, String>,
-    which: &str,
+    which: Phrase,
     text: &str,
 ) -> Result<()> {
     let network = channel.network()?;
@@ -283,9 +281,12 @@ pub fn check_length(
         return Ok(());
     }
     let over = length - limit;
-    Err(Error::invalid(format!(
-        "{which} is {length} characters as {} counts them, {over} over its limit of {limit}",
-        channel.name
+    Err(Error::invalid(say::refusals::too_long(
+        which,
+        length,
+        &channel.name,
+        over,
+        limit,
     )))
 }
 

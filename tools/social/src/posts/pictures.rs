@@ -8,6 +8,7 @@ use assent_core::{
 use assent_store::Reader;
 
 use super::record::Post;
+use crate::say;
 
 /// The media types of the pictures that a post can have.
 pub const PICTURE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -27,9 +28,8 @@ pub(crate) async fn check_present(db: &mut impl Reader, post: &Post) -> Result<(
     let attachments: Vec<_> = post.unsent_attachments().collect();
     for attachment in attachments {
         if is_removed(db, post.org_id, attachment.file).await? {
-            return Err(Error::invalid(format!(
-                "its picture {} has been removed; edit the post first, which drops it",
-                attachment.name
+            return Err(Error::invalid(say::refusals::picture_removed(
+                &attachment.name,
             )));
         }
     }

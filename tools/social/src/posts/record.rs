@@ -23,7 +23,7 @@ use crate::{
     channels::{Channel, ChannelId},
     networks::NetworkReceipt,
     notify::Addressee,
-    text,
+    say, text,
 };
 
 id!(PostId);
@@ -228,14 +228,10 @@ impl Post {
     pub(crate) fn check_at_rest(&self) -> Result<()> {
         let id = self.id;
         if self.state == PostState::Publishing {
-            return Err(Error::invalid(format!(
-                "post {id} is being published right now"
-            )));
+            return Err(Error::invalid(say::refusals::being_published(&id)));
         }
         if self.takedown == Some(Takedown::Pending) {
-            return Err(Error::invalid(format!(
-                "post {id} is being taken down right now"
-            )));
+            return Err(Error::invalid(say::refusals::being_taken_down(&id)));
         }
         Ok(())
     }
@@ -243,10 +239,7 @@ impl Post {
     pub(crate) fn check_unpublished(&self) -> Result<()> {
         self.check_at_rest()?;
         if self.state == PostState::Published {
-            return Err(Error::invalid(format!(
-                "post {} is already published",
-                self.id
-            )));
+            return Err(Error::invalid(say::refusals::already_published(&self.id)));
         }
         Ok(())
     }
@@ -282,7 +275,7 @@ pub async fn most_liked(db: &mut impl Reader, org: OrgId, limit: u32) -> Result<
 /// Finds a post and its channel, by the post's id or a follow-up's. A follow-up's id is the post's
 /// with `.2`, `.3` and so on.
 pub async fn find(db: &mut impl Reader, org: OrgId, typed: &str) -> Result<(Post, Channel)> {
-    let missing = || Error::not_found(format!("post {} not found", clip(typed, 64)));
+    let missing = || Error::not_found(say::refusals::no_such_post(&clip(typed, 64)));
     let id = typed
         .split('.')
         .next()

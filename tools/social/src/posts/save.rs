@@ -10,7 +10,7 @@ use assent_store::{Reader, Tx};
 use serde::{Deserialize, Serialize};
 
 use super::record::{Post, PostId, PostState};
-use crate::Social;
+use crate::{Social, say};
 
 /// The job that publishes one revision of a post. The publisher works it.
 #[derive(Serialize, Deserialize)]
@@ -91,10 +91,7 @@ impl Social {
             .run()
             .await?;
         if stored == 0 {
-            return Err(Error::invalid(format!(
-                "post {} changed just now; look at it again",
-                post.id
-            )));
+            return Err(Error::invalid(say::refusals::post_changed(&post.id)));
         }
         if post.state == PostState::Queue && post.deleted_at.is_none() {
             let placement = Placement {

@@ -5,7 +5,7 @@ use assent_gate::Caller;
 use assent_store::Reader;
 use jiff::{Timestamp, ToSpan, tz::TimeZone};
 
-use crate::{channels::Channel, when::When};
+use crate::{channels::Channel, say, when::When};
 
 /// The word that stands for a channel's next free posting time.
 pub const NEXT_FREE: &str = "next";
@@ -53,5 +53,5 @@ pub async fn next_free_time(
     }
     free.into_iter()
         .min()
-        .ok_or_else(|| Error::invalid(format!("{} has no posting times", channel.name)))
+        .ok_or_else(|| Error::invalid(say::refusals::no_posting_times(&channel.name)))
 }

@@ -1,9 +1,8 @@
 //! How publishing ends. Each ending commits together with its audit entry and its message to the
 //! author.
 
-use assent_base::{error::Result, text::one_line};
-use assent_core::{audit, audit::Actor, tenancy::Org};
-use assent_gate::local_time;
+use assent_base::{error::Result, language::Localized, text::one_line};
+use assent_core::{audit, audit::Actor, spell, tenancy::Org};
 use assent_store::Tx;
 use serde_json::json;
 
@@ -25,9 +24,9 @@ impl LockedPost<'_> {
             return self.hand_over().await;
         }
         self.post.state = PostState::Published;
-        let mut text = say::published_on(&self.channel.name, &self.post.excerpt()).to_string();
+        let mut text = Localized::new(say::published_on(&self.channel.name, &self.post.excerpt()));
         if let Some(url) = self.social.post_url(&self.post) {
-            text = format!("{text}\n{}", one_line(&url));
+            text = text.map(|text| format!("{text}\n{}", one_line(&url)));
         }
         self.end("post.published", &text).await?;
         if self.channel.network()?.info().reactions {
@@ -36,9 +35,10 @@ impl LockedPost<'_> {
         self.lease.finish(self.tx).await
     }
 
-    pub async fn fail(mut self, cause: &str) -> Result<()> {
+    pub async fn fail(mut self, cause: impl Into<Localized>) -> Result<()> {
+        let cause = cause.into();
         self.social
-            .fail_post(&mut self.tx, self.post, &self.channel, cause)
+            .fail_post(&mut self.tx, self.post, &self.channel, &cause)
             .await?;
         self.lease.finish(self.tx).await
     }
@@ -47,16 +47,16 @@ impl LockedPost<'_> {
     /// time may be wrong hours later.
     pub async fn hold_back(mut self, org: &Org) -> Result<()> {
         let next_steps = self.social.next_steps(&mut self.tx, &self.post).await?;
-        let due = local_time(self.post.publish_at, &org.timezone);
+        let due = spell::instant(self.post.publish_at, &org.timezone);
         let notice = say::held_back(&self.post.excerpt(), &self.channel.name, &due);
-        let text = format!("{notice}\n{next_steps}");
+        let text = Localized::from_fn(|| format!("{notice}\n{next_steps}"));
         self.post.state = PostState::Error;
         self.post.error = Some(say::cause_held_back().to_string());
         self.end("post.held", &text).await?;
         self.lease.finish(self.tx).await
     }
 
-    async fn end(&mut self, event: &str, text: &str) -> Result<()> {
+    async fn end(&mut self, event: &str, text: &Localized) -> Result<()> {
         self.social
             .end_post(&mut self.tx, &self.post, &self.channel, event, text)
             .await
@@ -70,7 +70,7 @@ impl Social {
         tx: &mut Tx,
         mut post: Post,
         channel: &Channel,
-        cause: &str,
+        cause: &Localized,
     ) -> Result<()> {
         let stuck = post
             .items
@@ -79,21 +79,26 @@ impl Social {
             .map_or("", |item| &item.content);
         let name = &channel.name;
         let excerpt = excerpt(stuck);
-        let cause = one_line(cause);
         let unknown = post.sending_since.is_some();
-        let mut text = if unknown {
-            say::publishing_unknown(&excerpt, name, &cause).to_string()
-        } else {
-            say::publishing_failed(&excerpt, name, &cause).to_string()
-        };
-        if !post.sent.0.is_empty() {
-            text = format!("{text} {}", say::thread_stopped(post.sent.0.len()));
-        }
+        let sent = post.sent.0.len();
+        let mut text = Localized::from_fn(|| {
+            let cause = one_line(cause);
+            let outcome = if unknown {
+                say::publishing_unknown(&excerpt, name, &cause)
+            } else {
+                say::publishing_failed(&excerpt, name, &cause)
+            };
+            match sent {
+                0 => outcome.to_string(),
+                _ => format!("{outcome} {}", say::thread_stopped(sent)),
+            }
+        });
         // A post goes with its channel, and then nothing is left to choose.
         if posts::get(tx, post.org_id, post.id).await?.is_some() {
             let next_steps = self.next_steps(tx, &post).await?;
-            text = format!("{text}\n{next_steps}");
+            text = Localized::from_fn(|| format!("{text}\n{next_steps}"));
         }
+        let cause = one_line(cause);
         post.state = PostState::Error;
         post.error = Some(if unknown {
             say::cause_outcome_unknown(&cause).to_string()
@@ -104,9 +109,9 @@ impl Social {
             .await
     }
 
-    async fn next_steps(&self, tx: &mut Tx, post: &Post) -> Result<String> {
-        let locale = self.locale_for(tx, &post.author()).await?;
-        Ok(say::send_or_drop(&post.id).text(locale))
+    async fn next_steps(&self, tx: &mut Tx, post: &Post) -> Result<Localized> {
+        let prefix = self.prefix_for(tx, &post.author()).await?;
+        Ok(say::send_or_drop(&post.id).with_prefix(prefix))
     }
 
     async fn end_post(
@@ -115,7 +120,7 @@ impl Social {
         post: &Post,
         channel: &Channel,
         event: &str,
-        text: &str,
+        text: &Localized,
     ) -> Result<()> {
         self.record_ending(tx, post, channel, event).await?;
         self.tell(tx, &post.author(), text).await

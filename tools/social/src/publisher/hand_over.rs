@@ -49,11 +49,11 @@ impl LockedPost<'_> {
         };
         let post = &self.post;
         let outbox = &self.social.outbox;
-        let locale = self.social.locale_for(&mut self.tx, whom).await?;
+        let prefix = self.social.prefix_for(&mut self.tx, whom).await?;
         let notice = if whom.member == post.author_id {
-            say::due_to_paste(post.item_count(), &self.channel.name, &post.id).text(locale)
+            say::due_to_paste(post.item_count(), &self.channel.name, &post.id).with_prefix(prefix)
         } else {
-            say::due_to_paste_for_author(&self.channel.name, &post.id).text(locale)
+            say::due_to_paste_for_author(&self.channel.name, &post.id).with_prefix(prefix)
         };
         whom.tell(&mut self.tx, outbox, &notice).await?;
         for item in &post.items.0 {

@@ -20,6 +20,7 @@ use assent_adapter::{Error as NetworkError, ErrorKind};
 use assent_base::{
     clock::backoff,
     error::{Error, Result},
+    language::Localized,
 };
 use assent_core::{
     jobs::{Lease, Placement, Worker},
@@ -103,7 +104,7 @@ impl Worker<PublishJob> for Publisher {
         let Some(locked) = self.lock_post(&job, lease).await? else {
             return Ok(());
         };
-        locked.fail(&say::cause_kept_failing().to_string()).await
+        locked.fail(say::cause_kept_failing()).await
     }
 }
 
@@ -202,7 +203,7 @@ impl LockedPost<'_> {
         } else if job.checks_lateness {
             self.lease.finish(self.tx).await?;
         } else if let Err(unusable) = self.channel.check_usable() {
-            self.fail(&unusable.to_string()).await?;
+            self.fail(Localized::new(unusable)).await?;
         } else if let Some(bot) = elsewhere {
             self.pass_to_bot(job, bot, too_late_at).await?;
         } else {
@@ -269,7 +270,7 @@ impl LockedPost<'_> {
             _ => None,
         };
         let Some(pause) = pause.filter(|_| job.tries < MAX_TRIES) else {
-            return self.fail(&error.cause).await;
+            return self.fail(error.cause.as_str()).await;
         };
         // With nothing out, people may still edit or delete it while it waits.
         if self.post.sending_since.is_none() && self.post.sent.0.is_empty() {

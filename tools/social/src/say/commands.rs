@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-use assent_core::{catalogue::Phrase, messages};
+use assent_core::{
+    catalogue::{Phrase, Words},
+    messages,
+};
 
 messages! {
     from "commands.ftl";
@@ -24,7 +27,7 @@ messages! {
     fn about_campaigns();
     fn about_channels();
     fn about_digest();
-    fn say_where(command: &str, example: &str, channels: &str);
+    fn say_where(command: &str, example: &str, channels: impl Words);
     fn say_when();
     fn days_out_of_range(most: u32);
     fn heading_scheduled();
@@ -84,6 +87,7 @@ messages! {
     fn digest_off();
     fn last_days(days: u32);
     fn change_from(percent: &str, before: i64);
+    fn figure(metric: &dyn Display, total: i64);
     fn impressions(total: i64);
     fn likes(total: i64);
     fn comments(total: i64);

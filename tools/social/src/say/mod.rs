@@ -2,10 +2,14 @@
 //! `catalogue/en/`.
 
 pub mod commands;
+pub mod refusals;
 
 use std::fmt::Display;
 
-use assent_core::{catalogue::Phrase, messages};
+use assent_core::{
+    catalogue::{Phrase, Words},
+    messages,
+};
 
 messages! {
     from "social.ftl";
@@ -66,7 +70,7 @@ messages! {
     fn stays_up();
     fn will_hear_when_off(channel: &str);
     fn taken_down(channel: &str, excerpt: &str);
-    fn still_up(excerpt: &str, cause: &str, link: &str);
+    fn still_up(excerpt: &str, cause: impl Words, link: &str);
     fn cause_still_up(cause: &str);
     fn cause_channel_removed();
     fn cause_network_unreachable();
@@ -86,6 +90,7 @@ messages! {
     fn label_starts();
     fn label_ends();
     fn label_goals();
+    fn goal(target: u32, metric: &dyn Display);
     fn unmeasured_goal(target: u32, metric: &dyn Display);
     fn label_utm_tags();
     fn added_to_links();
@@ -126,10 +131,10 @@ messages! {
     fn due_to_paste_for_author(channel: &str, id: &dyn Display);
     fn mark_pasted_on(channel: &str);
     fn published_on(channel: &str, excerpt: &str);
-    fn held_back(excerpt: &str, channel: &str, due: &str);
+    fn held_back(excerpt: &str, channel: &str, due: impl Words);
     fn cause_held_back();
     fn cause_kept_failing();
-    fn cause_outcome_unknown(cause: &str);
+    fn cause_outcome_unknown(cause: impl Words);
     fn publishing_unknown(excerpt: &str, channel: &str, cause: &str);
     fn publishing_failed(excerpt: &str, channel: &str, cause: &str);
     fn work_scheduled(excerpt: &str, channel: &str);
@@ -159,5 +164,5 @@ messages! {
     fn digest_heading(org: &str);
     fn due_after_backup();
     fn channel_was_removed(name: &str);
-    fn picture_lost(id: &dyn Display, excerpt: &str, cause: &str);
+    fn picture_lost(id: &dyn Display, excerpt: &str, cause: impl Words);
 }

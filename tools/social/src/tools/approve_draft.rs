@@ -1,6 +1,6 @@
 //! `approveDraft`: the editorial review of a draft, which may also queue it.
 
-use assent_base::text::one_line;
+use assent_base::{language::Localized, text::one_line};
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, typed::Change};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
@@ -64,10 +64,7 @@ impl Change for ApproveDraft {
     async fn plan(db: &mut impl Reader, caller: &Caller, args: &mut Args) -> ToolResult<Self> {
         let (before, channel) = find(db, caller.org(), &args.post_id).await?;
         if before.state != PostState::Draft {
-            return Err(ToolError::invalid(format!(
-                "post {} is not a draft",
-                before.id
-            )));
+            return Err(ToolError::invalid(say::refusals::not_a_draft(&before.id)));
         }
         let now = db.store().clock().now();
         let zone = caller.member.zone();
@@ -101,9 +98,8 @@ impl Change for ApproveDraft {
             .filter(|note| !note.is_empty())
             .map(str::to_owned);
         if before.review_status() == Some(status) && when.is_none() && note.is_none() {
-            return Err(ToolError::invalid(format!(
-                "the draft is already {}",
-                if rejected { "rejected" } else { "approved" }
+            return Err(ToolError::invalid(say::refusals::already_reviewed(
+                if rejected { "rejected" } else { "approved" },
             )));
         }
         args.post_id = before.id.to_string();
@@ -185,7 +181,7 @@ impl Change for ApproveDraft {
         let Self { before, after, .. } = &self;
         social.save_post(tx, Some(before), after).await?;
         if after.author_id != caller.member.id {
-            let text = self.notice_to_author(&caller.member.name);
+            let text = Localized::from_fn(|| self.notice_to_author(&caller.member.name));
             social.tell(tx, &after.author(), &text).await?;
         }
         let result = DraftReviewed {

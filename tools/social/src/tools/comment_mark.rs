@@ -151,7 +151,7 @@ impl Change for MarkComments {
             assign,
         };
         if mark.changed().next().is_none() {
-            return Err(ToolError::invalid("that would change nothing"));
+            return Err(ToolError::invalid(say::refusals::changes_nothing()));
         }
         Ok(mark)
     }
@@ -218,8 +218,9 @@ impl Change for MarkComments {
                 member: member.id,
                 conversation: None,
             };
-            let locale = social.locale_for(tx, &whom).await?;
-            let text = say::comments_assigned(&caller.member.name, changed.len()).text(locale);
+            let prefix = social.prefix_for(tx, &whom).await?;
+            let text =
+                say::comments_assigned(&caller.member.name, changed.len()).with_prefix(prefix);
             whom.tell(tx, &social.outbox, &text).await?;
         }
         let result = CommentsMarked {

@@ -79,9 +79,7 @@ impl ReplyToComment {
         }
         let info = channel.network()?.info();
         if post.state != PostState::Published || !info.reactions {
-            return Err(ToolError::invalid(
-                "only a post that is published on Bluesky or Mastodon takes replies",
-            ));
+            return Err(ToolError::invalid(say::refusals::takes_no_replies()));
         }
         channel.check_usable()?;
 
@@ -95,7 +93,12 @@ impl ReplyToComment {
                 args.message = format!("{mention} {}", args.message);
             }
         }
-        check_length(&channel, &post.settings.0, "the reply", &args.message)?;
+        check_length(
+            &channel,
+            &post.settings.0,
+            say::refusals::the_reply(),
+            &args.message,
+        )?;
         args.post_id = Some(post.id.into());
         args.comment_id = comment.as_ref().map(|comment| comment.id.into());
         Ok(ReplyTarget {

@@ -85,9 +85,8 @@ impl Change for DeletePost {
             Some(OnDelete::LeavesFeed) => true,
             Some(OnDelete::MayBeTakenDown) => is_asked,
             Some(OnDelete::StaysUp) if is_asked => {
-                return Err(ToolError::invalid(format!(
-                    "assent cannot take a post down from {}; remove it there",
-                    channel.name
+                return Err(ToolError::invalid(say::refusals::cannot_take_down(
+                    &channel.name,
                 )));
             }
             Some(OnDelete::StaysUp) | None => false,

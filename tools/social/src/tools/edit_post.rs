@@ -1,6 +1,5 @@
 //! `editPost`: replaces an unpublished post's items. An edit voids any review.
 
-use assent_base::text::count;
 use assent_gate::{Call, Caller, Done, Preview, ToolError, ToolResult, local_time, typed::Change};
 use assent_store::{Json, Reader, Tx};
 use async_trait::async_trait;
@@ -55,10 +54,7 @@ impl Change for EditPost {
         let (before, channel) = find(db, caller.org(), &args.id).await?;
         before.check_unpublished()?;
         if before.state == PostState::ToPaste {
-            return Err(ToolError::invalid(format!(
-                "post {} has been handed over to paste; to edit it, first move it or make it a draft",
-                before.id
-            )));
+            return Err(ToolError::invalid(say::refusals::handed_over(&before.id)));
         }
         args.id = before.id.to_string();
         let out = before.sent.0.len();
@@ -73,13 +69,10 @@ impl Change for EditPost {
         )
         .await?;
         if items == before.items.0 {
-            return Err(ToolError::invalid("the post already says exactly that"));
+            return Err(ToolError::invalid(say::refusals::same_text()));
         }
         if items.get(..out) != before.items.0.get(..out) {
-            return Err(ToolError::invalid(format!(
-                "the first {} went out already, and must stay",
-                count(out, "item")
-            )));
+            return Err(ToolError::invalid(say::refusals::items_went_out(out)));
         }
 
         let mut after = Post {

@@ -59,10 +59,7 @@ impl Change for MarkPasted {
         let (post, channel) = find(db, caller.org(), &args.id).await?;
         post.check_unpublished()?;
         if post.state != PostState::ToPaste {
-            return Err(ToolError::invalid(format!(
-                "post {} is not waiting to be pasted",
-                post.id
-            )));
+            return Err(ToolError::invalid(say::refusals::not_to_paste(&post.id)));
         }
         let typed = args.url.as_deref().map(str::trim);
         let url = typed

@@ -100,9 +100,7 @@ impl Change for ReschedulePost {
         args.date = when.map_or_else(|| NO_DATE.to_owned(), |when| when.exact(zone));
 
         if before.state == PostState::Draft && when == Some(When::Now) {
-            return Err(ToolError::invalid(
-                "moving a draft does not publish it; approve it for now instead",
-            ));
+            return Err(ToolError::invalid(say::refusals::move_does_not_publish()));
         }
         let mut after = Post {
             state,
@@ -114,7 +112,7 @@ impl Change for ReschedulePost {
             ..before.clone()
         };
         if (after.state, after.date()) == (before.state, before.date()) {
-            return Err(ToolError::invalid("the post is already set for that time"));
+            return Err(ToolError::invalid(say::refusals::same_time()));
         }
         if after.state == PostState::Queue {
             content::check_queueable(&after, &channel)?;

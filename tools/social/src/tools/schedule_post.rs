@@ -291,7 +291,7 @@ impl Change for SchedulePosts {
                 Err(error) => {
                     return Err(ToolError::new(
                         error.code,
-                        format!("post {number}: {error}"),
+                        say::refusals::in_post(number, &error),
                     ));
                 }
             }

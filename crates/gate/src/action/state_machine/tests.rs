@@ -1,6 +1,8 @@
 //! The whole table of states and events, and what must hold of every cell in it.
 
-use std::fmt::Write;
+use std::{fmt::Write, sync::LazyLock};
+
+use assent_base::language::Localized;
 
 use super::*;
 
@@ -17,12 +19,15 @@ const STATES: [State; 10] = [
     State::Stale,
 ];
 
+static CAUSE: LazyLock<Localized> = LazyLock::new(|| Localized::from("its bot was removed"));
+static PREVIEW: LazyLock<Localized> = LazyLock::new(|| Localized::from("Deploy"));
+
 fn events() -> Vec<Event<'static>> {
-    let cause = "its bot was removed";
+    let cause = &*CAUSE;
     vec![
         Event::Approved(Tally::Enough),
         Event::Approved(Tally::Short(Vec::new())),
-        Event::Approved(Tally::Impossible("too few could approve".to_owned())),
+        Event::Approved(Tally::Impossible("too few could approve".into())),
         Event::Declined {
             by: "ana",
             reason: None,
@@ -49,7 +54,7 @@ fn events() -> Vec<Event<'static>> {
         Event::LastStepSucceeded,
         Event::StepFailed,
         Event::StepOutcomeUnknown,
-        Event::TargetChanged { preview: "Deploy" },
+        Event::TargetChanged { preview: &PREVIEW },
         Event::Stopped { by: "ana" },
         Event::Restored,
     ]

@@ -14,7 +14,7 @@ use assent_base::{
     error::{Error, Result},
 };
 use assent_core::{
-    say,
+    say, spell,
     tenancy::{
         GroupName, Member, Role,
         rooms::{NamedRoom, NamedRoomId},
@@ -128,9 +128,9 @@ impl Rule {
         let approval = match (self.quorum(), self.wait) {
             (Some(Quorum { size, of, wait }), _) => {
                 let seconders = of.describe(members);
-                say::gate_rules::own_yes_and_others(size, &seconders, &spell_duration(wait))
+                say::gate_rules::own_yes_and_others(size, &seconders, spell::duration(wait))
             }
-            (None, Some(wait)) => say::gate_rules::own_yes_within(&spell_duration(wait)),
+            (None, Some(wait)) => say::gate_rules::own_yes_within(spell::duration(wait)),
             (None, None) => say::gate_rules::own_yes(),
         };
         let mut words = say::gate_rules::rule(&self.callers.describe(members), approval);
@@ -143,7 +143,7 @@ impl Rule {
             words = say::rooms::rule_asks_in(&words.to_string(), &describe_rooms(&[room], rooms));
         }
         if let Some(standing) = self.standing {
-            words = say::rooms::rule_standing(&words.to_string(), &spell_duration(standing));
+            words = say::rooms::rule_standing(&words.to_string(), spell::duration(standing));
         }
         words.into()
     }

@@ -3,7 +3,7 @@
 
 use assent_base::error::{Error, Result};
 use assent_core::{
-    say,
+    say, spell,
     tenancy::{
         OrgId, Role,
         rooms::{self, NamedRoom, NamedRoomId},
@@ -78,5 +78,5 @@ pub fn describe_rooms(ids: &[NamedRoomId], all: &[NamedRoom]) -> String {
     if names.is_empty() {
         return say::rooms::removed_room().into();
     }
-    names.join(", ")
+    spell::list(&names).into()
 }

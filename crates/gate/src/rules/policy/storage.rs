@@ -1,6 +1,9 @@
 //! The `policies` table. Each change is audited, and admins are told of one that loosens a rule.
 
-use assent_base::error::{Error, Result};
+use assent_base::{
+    error::{Error, Result},
+    language::Localized,
+};
 use assent_core::{
     audit::{self, Actor},
     delivery::Outbox,
@@ -138,9 +141,11 @@ async fn announce(
     if now.loosens(old, &list(tx, org).await?) {
         let members = members::all(tx, org).await?;
         let rooms = rooms::all(tx, org).await?;
-        let before = old.describe(&members, &rooms);
-        let after = now.rule.describe(&members, &rooms);
-        let news = say::gate_rules::policy_loosened(&now.title(), &before, &after).to_string();
+        let news = Localized::from_fn(|| {
+            let before = old.describe(&members, &rooms);
+            let after = now.rule.describe(&members, &rooms);
+            say::gate_rules::policy_loosened(&now.title(), &before, &after)
+        });
         outbox.tell_admins(tx, org, &news).await?;
     }
     tx.signal_settings_of(org).await

@@ -2,7 +2,7 @@
 
 use assent_base::error::{Error, Result};
 use assent_core::{
-    say,
+    say, spell,
     tenancy::{GroupName, Member, MemberId, Org, Role, groups, members},
 };
 use assent_store::Reader;
@@ -110,7 +110,7 @@ impl Who {
                 if names.is_empty() {
                     say::gate_rules::nobody().into()
                 } else {
-                    names.join(", ")
+                    spell::list(&names).into()
                 }
             }
         }

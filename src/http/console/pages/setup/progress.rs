@@ -3,6 +3,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use assent_base::language::Language;
 use assent_core::{
     delivery::bots::locale,
     tenancy::{links, rooms},
@@ -84,7 +85,11 @@ impl Progress {
         let usage = own_writes(request).await?.into_iter().next();
         let bot = room.as_ref().map(|room| room.bot_id);
         let prefix = match bot.or(bots.first().map(|bot| bot.id)) {
-            Some(bot) => locale(&mut store, bot).await?.command_prefix,
+            Some(bot) => {
+                locale(&mut store, bot, Language::ENGLISH)
+                    .await?
+                    .command_prefix
+            }
             None => '/',
         };
         let steps = [
