@@ -162,7 +162,9 @@ function openCard(action, step, answer) {
  * @param {Answer} answer
  */
 function closedCard(action, step, answer) {
-  const receipt = (action.state !== 'superseded' && action.receipt) || action.verdict;
+  // The sign that leads it is for chat, which has no badge.
+  const verdict = action.verdict.replace(/^[^\p{L}\p{N}]+/u, '');
+  const receipt = (action.state !== 'superseded' && action.receipt) || verdict;
   const outcome = [...(workBadge(action) ? [] : [receipt]), ...(action.work?.items.map(({ text }) => text) ?? [])];
   const withdraw = element('button', { type: 'button', onclick: () => answer({ approved: false }) }, 'Withdraw');
   const form = frame(action,

@@ -44,6 +44,6 @@ addEventListener('click', (event) => {
   event.stopImmediatePropagation();
 }, true);
 
-// The agent's page sends `redrawn`. A click that brings the window forward comes with its `focus`.
+// A script that changes the page sends `redrawn`. A click that brings the window forward comes with its `focus`.
 for (const name of ['redrawn', 'pageshow', 'focus']) addEventListener(name, holdApprovals);
 holdApprovals();

@@ -32,7 +32,9 @@ async function refresh(shown) {
   const fresh = new DOMParser().parseFromString(text, 'text/html').querySelector('.live, .settled');
   // The stylesheet then says that what is shown may be out of date.
   shown.classList.toggle('stale', !fresh);
-  if (fresh) update(shown, fresh);
+  if (!fresh || shown.isEqualNode(fresh)) return;
+  update(shown, fresh);
+  dispatchEvent(new Event('redrawn'));
 }
 
 async function keepUpToDate() {

@@ -202,13 +202,6 @@ pub fn assets() -> Router {
             ),
         )
         .route(
-            "/assets/outcome.js",
-            asset(
-                "text/javascript",
-                include_bytes!("../../assets/console/outcome.js"),
-            ),
-        )
-        .route(
             "/assets/live.js",
             asset(
                 "text/javascript",

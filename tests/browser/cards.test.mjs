@@ -106,6 +106,8 @@ test('cards tell the truth, and only a deliberate click approves', async (t) => 
     await examine(page, 'agent-unused-edit');
     await button('Discard the edit').click();
     assert.deepEqual(await texts(), ['Other words.']);
+    await button('Decline').click();
+    await badge('Cancelled').waitFor();
   });
 
   await t.test('Enter in a field, a double click and a click on a button that has just appeared approve nothing', async () => {
@@ -205,19 +207,25 @@ test('cards tell the truth, and only a deliberate click approves', async (t) => 
     await badge('Cancelled').waitFor();
   });
 
-  await t.test('a key that is held down, or pressed twice, confirms no removal', async () => {
-    await page.goto('/settings/mcp');
+  await t.test('a key that is held down, pressed twice or pressed in a field confirms no dialog', async () => {
+    await page.goto('/settings');
     const sent = watchAnswers();
-    await button('Remove').first().focus();
+    await button('Unlink').focus();
     await page.keyboard.press('Enter');
     assert.equal(await page.evaluate('document.activeElement.textContent'), 'Cancel');
     await page.keyboard.press('Enter');
     await page.keyboard.down('Enter');
-    const remove = button('Remove', page.getByRole('dialog'));
+    const remove = button('Unlink', page.getByRole('dialog'));
     await remove.focus();
     await page.keyboard.down('Enter');
     await page.keyboard.up('Enter');
     await secondClick(remove);
+    await button('Cancel', page.getByRole('dialog')).click();
+
+    await page.goto('/posts');
+    await button('New post').click();
+    await page.getByRole('dialog').getByLabel(/^Text/).first().fill('Half a thought');
+    await page.getByRole('dialog').getByLabel(/^When/).press('Enter');
     await button('Cancel', page.getByRole('dialog')).click();
     assert.deepEqual(sent, []);
   });
@@ -228,7 +236,7 @@ test('cards tell the truth, and only a deliberate click approves', async (t) => 
     await page.goto('/agents');
     doubles.modelWill({ tool: 'infra__deploy', args: { service: 'billing' } });
     await say('Ship billing');
-    await page.locator('#log .call.refused').click();
+    await page.locator('#log .call.refused summary').click();
     await page.getByText('no chat account is linked for bob').waitFor();
 
     // With a code that she made herself, he can second at once.

@@ -113,8 +113,9 @@ async fn show(api: &Api, member: &Member, limit: &ToolLimit, id: ActionId) -> Ap
     if !is_shown {
         view.steps.clear();
     }
+    let action = ActionView::to(member, &view.action).withheld_unless(is_shown);
     Ok(Json(Run {
-        action: ActionView::to(member, &view.action).withheld_unless(is_shown),
+        action: action.with_work(&api.gate.work_of(&view.action).await?),
         stopping: view.stop.is_some(),
         steps: view.steps.into_iter().map(RunStep::from).collect(),
     }))

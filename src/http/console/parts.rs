@@ -130,6 +130,11 @@ pub fn block(class: &'static str, inside: impl Into<Html>) -> Html {
     element("div", class, inside)
 }
 
+/// The part of a page that its script keeps up to date, for as long as `may_change` holds.
+pub fn live(may_change: bool, inside: Html) -> Html {
+    block(if may_change { "live" } else { "settled" }, inside)
+}
+
 /// Text in a fainter colour.
 pub fn soft(text: impl Into<Html>) -> Html {
     element("span", "soft", text)

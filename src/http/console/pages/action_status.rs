@@ -52,7 +52,7 @@ pub fn outcome(action: &Action, work: &WorkReport) -> Html {
     ]
 }
 
-/// Whether it will change by itself before long.
-pub fn is_under_way(action: &Action, work: &WorkReport) -> bool {
-    action.state() == State::Running || work.is_under_way()
+/// Whether it may change before long, with nothing done on the page that shows it.
+pub fn may_change(action: &Action, work: &WorkReport) -> bool {
+    !action.state().has_ended() || work.is_under_way()
 }

@@ -65,15 +65,12 @@ pub async fn show(request: &PageRequest) -> PageResult {
         .iter()
         .any(|waiting| waiting.id == id);
     let work = gate.work_of(&action).await?;
-    let mut shown = if is_theirs || gate.visibility(&request.member).await?.shows(&action) {
+    let shown = if is_theirs || gate.visibility(&request.member).await?.shows(&action) {
         in_full(request, &action, &work, is_theirs)
     } else {
         without_values(request, &action, &work)
     };
-    if action_status::is_under_way(&action, &work) {
-        // `assets/console/outcome.js` follows it.
-        shown = block("under-way", shown);
-    }
+    let shown = live(action_status::may_change(&action, &work), shown);
     let too_late = "Your answer changed nothing: this request was no longer waiting for it.";
     let is_late = request.input.has("late") && !is_theirs;
     let tab = if is_theirs { "Waiting" } else { "History" };

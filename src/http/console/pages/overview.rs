@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Redirect};
 
 use super::{
     approvals,
-    chat_ops::{live, routines, runs},
+    chat_ops::{routines, runs},
     setup,
 };
 use crate::http::console::{
@@ -82,7 +82,7 @@ async fn activity(request: &PageRequest) -> ToolResult<Html> {
         list("Routines that failed", "/routines", "Routines", failing),
     ];
     if news.is_empty() {
-        let words = "Nothing waits for you, nothing is running, and nothing has failed this week.";
+        let words = "Nothing waits for you, nothing is running, and no run has failed this week.";
         news = card(empty("All is quiet", words));
     }
     let upcoming = routines::table_of(request, first(&others), NOTHING);

@@ -13,18 +13,7 @@ pub mod runs;
 use assent_base::text::count;
 use assent_gate::ToolResult;
 
-use crate::{
-    http::console::{
-        parts::{Html, block},
-        request::PageRequest,
-    },
-    removal::UnfinishedWork,
-};
-
-/// The part of a page that its script keeps up to date, for as long as `may_change` holds.
-pub fn live(may_change: bool, inside: Html) -> Html {
-    block(if may_change { "live" } else { "settled" }, inside)
-}
+use crate::{http::console::request::PageRequest, removal::UnfinishedWork};
 
 /// Sentences to follow a notice, one for each warning.
 fn warned(warnings: impl IntoIterator<Item = String>) -> String {

@@ -9,7 +9,6 @@ use assent_routines::{
 };
 use serde_json::json;
 
-use super::live;
 use crate::{
     admin::{self, routines::Change},
     http::{

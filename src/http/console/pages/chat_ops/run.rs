@@ -11,7 +11,7 @@ use axum::{
     response::{IntoResponse, Redirect},
 };
 
-use super::{live, runs::HERE};
+use super::runs::HERE;
 use crate::http::console::{
     pages::{action_status, approvals},
     parts::*,
@@ -67,7 +67,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
         button_to(&format!("/approvals/{id}"), "The request"),
         button_to(HERE, "All runs")
     ];
-    let may_change = action.state().is_waiting() || action_status::is_under_way(action, &work);
+    let may_change = action_status::may_change(action, &work);
     request.show(page.buttons(buttons), live(may_change, body))
 }
 

@@ -2,7 +2,6 @@
 
 use assent_gate::{Action, ToolResult};
 
-use super::live;
 use crate::http::console::{
     pages::approvals,
     parts::*,
