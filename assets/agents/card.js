@@ -29,6 +29,7 @@ const BADGES = {
 /** These take the place of "Done", for an action whose work is not as it asked. @type {Record<string, [string, string]>} */
 const WORK_BADGES = {
   queued: ['Queued', 'info'],
+  manual: ['To do by hand', 'warn'],
   failed: BADGES.failed,
   unknown: BADGES.unknown,
   cancelled: ['Called off', ''],

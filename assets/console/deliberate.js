@@ -36,6 +36,8 @@ function isAccident(button, clicks) {
 
 addEventListener('keydown', (event) => (key = event.key === 'Enter' ? event : undefined), true);
 addEventListener('keyup', () => (key = undefined), true);
+// The key may come up in another window.
+addEventListener('blur', () => (key = undefined));
 
 addEventListener('click', (event) => {
   const button = event.target instanceof Element ? event.target.closest('button') : null;

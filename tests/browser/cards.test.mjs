@@ -1,4 +1,5 @@
 // What cards and the Approvals page say, and what it takes to approve.
+/* global document, MouseEvent, MutationObserver */
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';

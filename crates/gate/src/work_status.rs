@@ -19,6 +19,8 @@ pub enum WorkState {
     Succeeded,
     /// It waits for a later time, as was asked.
     Scheduled,
+    /// It is due, and a person has yet to do it by hand.
+    Manual,
     /// It is due, and has not ended.
     Queued,
     Unknown,
@@ -27,7 +29,7 @@ pub enum WorkState {
 
 impl WorkState {
     pub fn has_ended(self) -> bool {
-        !matches!(self, Self::Scheduled | Self::Queued)
+        !matches!(self, Self::Scheduled | Self::Manual | Self::Queued)
     }
 }
 

@@ -3,7 +3,7 @@
 use assent_base::{error::Result, text::one_line};
 use assent_core::tenancy::OrgId;
 use assent_gate::{WorkState, WorkStatus};
-use assent_store::{Reader, Store};
+use assent_store::Store;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,13 +22,29 @@ struct PostChanged {
     state: PostState,
 }
 
-pub async fn of(store: &Store, org: OrgId, tool: &str, result: &Value) -> Result<Vec<WorkStatus>> {
+pub async fn of(
+    mut store: &Store,
+    org: OrgId,
+    tool: &str,
+    result: &Value,
+) -> Result<Vec<WorkStatus>> {
+    let ids = posts_left_to_jobs(tool, result).unwrap_or_default();
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let channels = channels::all(&mut store, org).await?;
+    let now = store.clock().now();
     let mut statuses = Vec::new();
-    for id in posts_left_to_jobs(tool, result).unwrap_or_default() {
-        statuses.push(match with_channel_name(store, org, id).await? {
+    for id in ids {
+        // A deleted post is read too. One is gone only if its channel is.
+        let select = store.read("SELECT * FROM posts WHERE org_id = $1 AND id = $2");
+        let found: Vec<Post> = select.bind(org).bind(id).all_readable().await?;
+        let post = found.first();
+        let channel = post.and_then(|post| channels.iter().find(|it| it.id == post.channel_id));
+        statuses.push(match post.zip(channel) {
             None => WorkStatus::removed(),
-            Some((post, channel)) if tool == names::DELETE_POST => of_takedown(&post, &channel),
-            Some((post, channel)) => of_publishing(&post, &channel, store.clock().now()),
+            Some((post, channel)) if tool == names::DELETE_POST => of_takedown(post, &channel.name),
+            Some((post, channel)) => of_publishing(post, &channel.name, now),
         });
     }
     Ok(statuses)
@@ -53,22 +69,6 @@ fn posts_left_to_jobs(tool: &str, result: &Value) -> Option<Vec<PostId>> {
     }
 }
 
-/// Reads a post even if it has been deleted. It is gone only if its channel is.
-async fn with_channel_name(
-    mut store: &Store,
-    org: OrgId,
-    id: PostId,
-) -> Result<Option<(Post, String)>> {
-    let select = store.sql("SELECT * FROM posts WHERE org_id = $1 AND id = $2");
-    let found: Vec<Post> = select.bind(org).bind(id).all_readable().await?;
-    let Some(post) = found.into_iter().next() else {
-        return Ok(None);
-    };
-    let all = channels::all(&mut store, org).await?;
-    let channel = all.into_iter().find(|it| it.id == post.channel_id);
-    Ok(channel.map(|channel| (post, channel.name)))
-}
-
 fn of_publishing(post: &Post, channel: &str, now: Timestamp) -> WorkStatus {
     let excerpt = &post.excerpt();
     let cause = &cause_of(post);
@@ -84,7 +84,7 @@ fn of_publishing(post: &Post, channel: &str, now: Timestamp) -> WorkStatus {
             say::publishing_failed(excerpt, channel, cause),
         ),
         _ if is_called_off => (WorkState::Cancelled, say::work_called_off(excerpt, channel)),
-        PostState::ToPaste => (WorkState::Queued, say::work_to_paste(excerpt, channel)),
+        PostState::ToPaste => (WorkState::Manual, say::work_to_paste(excerpt, channel)),
         _ if post.publish_at > now => (WorkState::Scheduled, say::work_scheduled(excerpt, channel)),
         _ => (WorkState::Queued, say::work_queued(excerpt, channel)),
     };

@@ -26,6 +26,7 @@ fn of_work(state: Option<WorkState>) -> (Tone, &'static str) {
     match state {
         None | Some(WorkState::Succeeded | WorkState::Scheduled) => (Tone::Good, "Done"),
         Some(WorkState::Queued) => (Tone::Info, "Queued"),
+        Some(WorkState::Manual) => (Tone::Warn, "To do by hand"),
         Some(WorkState::Failed) => (Tone::Bad, "Failed"),
         Some(WorkState::Unknown) => (Tone::Bad, "Outcome unknown"),
         Some(WorkState::Cancelled) => (Tone::Plain, "Called off"),

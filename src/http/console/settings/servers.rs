@@ -183,6 +183,7 @@ pub async fn show(request: &PageRequest) -> PageResult {
             ToolStatus::New | ToolStatus::Changed => (
                 Tone::Warn,
                 rule("accept")
+                    .approves()
                     .about(in_full(tool))
                     .dialog("Review", "Accept"),
             ),

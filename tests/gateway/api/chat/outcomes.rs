@@ -75,6 +75,22 @@ async fn a_post_that_is_called_off_or_stays_up_is_not_done() {
 }
 
 #[tokio::test]
+async fn a_post_is_not_done_until_it_is_pasted() {
+    let world = TestApp::new().await;
+    world
+        .add_channel(&world.acme, "manual", [("network", "x")])
+        .await;
+    let ana = Client::linked(&world, "ana", Role::Admin).await;
+    let asked = ana.ok("POST /tools/schedulePostTool", publishing("now", "Hi"));
+    let path = format!("/actions/{}", asked.await["action"]["id"].as_str().unwrap());
+    world.settle().await;
+    assert_eq!(ana.get(&path).await["work"]["state"], "manual");
+    let pasted = json!({ "id": world.newest_id().await });
+    ana.ok("POST /tools/markPasted", pasted).await;
+    assert_eq!(ana.get(&path).await["work"]["state"], "succeeded");
+}
+
+#[tokio::test]
 async fn a_model_that_fails_after_a_yes_is_said_to_have() {
     let (world, ana) = with_ana(TestApp::new().await).await;
     let id = parked(&world, &ana, "web").await;

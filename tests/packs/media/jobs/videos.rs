@@ -178,3 +178,15 @@ async fn a_provider_cannot_send_us_or_its_key_to_another_host() {
         .await;
     assert_says(&refused.unwrap_err().to_string(), &["not a public address"]);
 }
+
+#[tokio::test]
+async fn a_videos_action_says_what_became_of_its_job() {
+    let world = TestApp::new().await;
+    let ana = world.member("ana", Role::Member).await;
+    let luma = world.start_video(&ana).await;
+    assert_says(&world.say(&ana, "/history").await, &["is under way"]);
+    let failure = json!({ "state": "failed", "failure_reason": "No foxes" });
+    luma.will(POLL, failure);
+    world.pass(2 * MINUTE).await;
+    assert_says(&world.say(&ana, "/history").await, &["failed:", "No foxes"]);
+}
