@@ -18,6 +18,9 @@ export class Doubles {
   deployed = [];
   /** What was posted to Mastodon. A test may add replies. */
   statuses = [];
+  /** Whether Mastodon refuses to delete a status. */
+  refusesDeletes = false;
+  #isTokenRevoked = false;
   #lines = [];
   #interceptions = [];
   #updates = [];
@@ -67,6 +70,12 @@ export class Doubles {
     return this.heard(person, expected, id);
   }
 
+  /** Revokes the bot's token, and ends its long poll so that it finds out. */
+  revokeToken() {
+    this.#isTokenRevoked = true;
+    this.#events.emit('update');
+  }
+
   /** Waits for a message from the bot to a person. */
   async heard(person, expected, after = 0) {
     const signal = AbortSignal.timeout(30_000);
@@ -82,9 +91,10 @@ export class Doubles {
   #answer({ url, method, headers }, body) {
     const [, service, ...rest] = url.split('?')[0].split('/');
     const refusal = { status: 401, json: { ok: false, error_code: 401, description: 'Unauthorized', error: 'bad key' } };
-    if (service === 'telegram') return rest[0] === `bot${BOT_TOKEN}` ? this.#telegram(rest[1], body) : refusal;
+    if (service === 'telegram') return rest[0] === `bot${BOT_TOKEN}` && !this.#isTokenRevoked ? this.#telegram(rest[1], body) : refusal;
     if (service === 'mcp') return method === 'POST' ? this.#mcp(body) : { status: 405, raw: '' };
     if (rest[1] !== 'instance' && headers.authorization !== `Bearer ${API_KEY}`) return refusal;
+    if (method === 'DELETE' && this.refusesDeletes) return { status: 403, json: { error: 'This action is not allowed' } };
     return service === 'v1' ? this.#model(rest[0], body) : { json: this.#mastodon(method, rest.slice(1), body) };
   }
 
