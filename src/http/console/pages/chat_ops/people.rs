@@ -109,10 +109,10 @@ fn group_row(
     let edit = form("edit").showing(&names).fields([field]);
     let mut consequence = format!("@{group} goes. Its members stay in the org.");
     if !titles.is_empty() {
-        consequence += &format!(
+        consequence.push_str(&format!(
             " In the policy for {titles} it then stands for nobody, and a request that too few \
              people could approve is cancelled."
-        );
+        ));
     }
     let buttons = html![
         edit.dialog("Edit", "Save"),

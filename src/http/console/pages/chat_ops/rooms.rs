@@ -121,11 +121,11 @@ fn buttons(
         .filter(|it| it.rule.names_room(room.id) || it.rule.ask_in == Some(room.id));
     let titles: Vec<_> = naming.map(Policy::title).collect();
     if !titles.is_empty() {
-        consequence += &format!(
+        consequence.push_str(&format!(
             " The policy for {} names it. A tool that is allowed only there is then allowed \
              nowhere.",
             titles.join(", ")
-        );
+        ));
     }
     let waiting = work.waiting_on(Removable::Room(room.clone()));
     html![
