@@ -30,6 +30,15 @@ async fn queued_work_is_followed_to_its_end(world: TestApp) {
     assert_eq!(action["work"]["state"], "failed");
     assert_says(&action["work"].to_string(), &["Hello", "was not published"]);
     assert_eq!(ana.get("/actions").await["items"][0], action);
+    assert_eq!(
+        ana.listed("/actions?outcome=failed", "id").await,
+        [id.as_str()]
+    );
+    assert!(
+        ana.listed("/actions?outcome=succeeded", "id")
+            .await
+            .is_empty()
+    );
     let withheld = json!({ "state": "failed", "items": [] });
     assert_eq!(viewer.get(path).await["work"], withheld);
     let history = world.say(&in_chat, "/history").await;
