@@ -12,9 +12,7 @@ use assent_commands::{
 };
 use assent_core::tenancy::{members, rooms};
 use assent_gate::{
-    Called, Printed, ToolError, ToolResult, ToolSource,
-    history::{self, ActionQuery},
-    pack::Removable,
+    Called, Printed, ToolError, ToolResult, ToolSource, history::ActionQuery, pack::Removable,
     policy, usage,
 };
 use serde_json::Value;
@@ -124,7 +122,11 @@ async fn latest_runs(request: &PageRequest, definition: &Definition) -> ToolResu
         ..ActionQuery::default()
     };
     let filter = query.read(org, store.clock().now())?;
-    let found = history::search(store, org.id, &filter, None, RUNS_LISTED).await?;
+    let found = request
+        .console
+        .gate
+        .search(org.id, &filter, None, RUNS_LISTED)
+        .await?;
     let runs = runs::table_of(request, &found.actions, note("There are none.")).await?;
     let all = address("/approvals/history", &[("tool", definition.name.as_str())]);
     Ok(section("Runs this week", "", link(&all, "History"), runs))
