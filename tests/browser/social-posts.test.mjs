@@ -24,7 +24,7 @@ test('the pages of posts', async (t) => {
     assert.match(await objection(max, () => fill(max, { Text: 'Two at once' }, 'Confirm')), /at least one channel/);
     await max.getByLabel('Post to Feed').press('Space');
     await max.getByLabel('Post to Mastodon').press('Space');
-    assert.match(await done(max, () => max.getByLabel(/^When/).press('Enter')), /^Done/);
+    assert.match(await done(max, () => max.getByRole('button', { name: 'Confirm' }).press('Enter')), /^Done/);
     const channels = max.getByRole('row').filter({ hasText: 'Two at once' }).locator('[data-label=Channel]');
     assert.deepEqual((await channels.allInnerTexts()).sort(), ['Feed', 'Mastodon']);
   });
@@ -121,7 +121,7 @@ test('the pages of posts', async (t) => {
       return save(max, {}, 'Delete');
     };
     doubles.refusesDeletes = true;
-    assert.match(await takeDown(), /^Asked Mastodon to take it down/);
+    assert.match(await takeDown(), /^(Queued|Failed): “Regretted”/);
     await eventually(max, 'Still up');
     await max.goto(post);
     assert.match(await max.locator('main > .notice.bad').innerText(), /still up: Mastodon answered 403/);
@@ -136,7 +136,7 @@ test('the pages of posts', async (t) => {
   });
 
   await t.test('a manual post waits to be pasted', async () => {
-    await write(max, 'linkedin', { Text: 'Paste me', ...NOW });
+    assert.doesNotMatch(await write(max, 'linkedin', { Text: 'Paste me', ...NOW }), /^(Done|Published)/);
     await eventually(max, 'To paste');
     await doubles.heard(ANA, /^Paste me$/);
     await ana.goto('/posts?state=to_paste');

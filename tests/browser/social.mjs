@@ -46,7 +46,7 @@ export async function dialog(page, opener, within = page) {
 /** Does something that leads to a page with a notice, and returns the notice. */
 export async function done(page, act) {
   await Promise.all([page.waitForEvent('load'), act()]);
-  return page.locator('main > .notice.good').innerText();
+  return page.locator('main > .notice').first().innerText();
 }
 
 /** Fills in the dialog that is open, and returns the notice on the page that follows. */
@@ -58,14 +58,15 @@ export async function change(page, opener, fields, button) {
   return save(page, fields, button);
 }
 
-/** Writes a post, and opens its page. `prepare` is given the dialog first. */
+/** Writes a post, opens its page, and returns the notice. `prepare` is given the dialog first. */
 export async function write(page, channel, fields, prepare = async () => {}) {
   await page.goto('/posts');
   const form = await dialog(page, 'New post');
   await form.getByLabel(`Post to ${channel}`).check();
   await prepare(form);
   const notice = await save(page, fields, 'Confirm');
-  await page.goto(`/posts/${notice.match(/Post ([a-z]\d[a-z\d]{8})/)[1]}`);
+  await page.goto(await page.getByRole('link', { name: fields.Text, exact: true }).getAttribute('href'));
+  return notice;
 }
 
 /** The value beside a label on a post's or a campaign's page. */

@@ -9,7 +9,7 @@ use assent_core::{
     delivery::Outbox,
     tenancy::{Member, Org, Role, members, orgs},
 };
-use assent_gate::{Action, Called, Caller, Mode, State, ToolError, ToolResult};
+use assent_gate::{Action, Called, Caller, Mode, State, ToolError, ToolResult, WorkState};
 use assent_store::{Store, Tx};
 use axum::{
     body::Body,
@@ -301,8 +301,15 @@ impl PageRequest {
                 "it has changed since it was shown; reload the page",
             ));
         }
-        self.report(gate.submit(&caller, vec![step]).await?, next)
-            .await
+        let action = gate.outcome(gate.submit(&caller, vec![step]).await?).await;
+        // A post that was only queued, or that its network has refused by now, is not "Done".
+        let work = gate.work_of(&action).await?;
+        let words = work.lines().join("\n");
+        match work.state() {
+            Some(WorkState::Failed | WorkState::Unknown) => self.redirect_failed(next, &words),
+            _ if work.belies_done() => self.redirect(next, words),
+            _ => self.show_receipt(&action, next),
+        }
     }
 
     /// The member, as the layer that changes settings sees them.
@@ -360,7 +367,10 @@ impl PageRequest {
 
     /// Waits for an action's outcome, and redirects to the page that fits it.
     pub async fn report(&self, action: Action, next: &str) -> PageResult {
-        let action = self.console.gate.outcome(action).await;
+        self.show_receipt(&self.console.gate.outcome(action).await, next)
+    }
+
+    fn show_receipt(&self, action: &Action, next: &str) -> PageResult {
         match (action.state(), action.receipt()) {
             (State::Parked, _) => self.redirect(
                 &format!("/approvals/{}", action.id),

@@ -99,18 +99,6 @@ pub async fn tag(request: &PageRequest) -> PageResult {
 }
 
 pub async fn delete(request: &PageRequest) -> PageResult {
-    let before = read(request).await?;
     let args = json!({ "group": request.id, "live": request.input.has("live") });
-    let done = request.write(names::DELETE_POST, args, "/posts").await?;
-    // A post that its network must take down is still here, so it would be wrong to say "Done".
-    match read(request).await {
-        Ok(post) if post.takedown.is_some() && post.version != before.version => {
-            let words = format!(
-                "Asked {} to take it down. It stays in this list until it is gone.",
-                post.channel
-            );
-            request.redirect("/posts", words)
-        }
-        _ => Ok(done),
-    }
+    request.write(names::DELETE_POST, args, "/posts").await
 }
