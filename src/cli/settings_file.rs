@@ -70,6 +70,12 @@ impl Apply {
         for warning in &applied.warnings {
             lines.push(format!("Warning: {}", one_line(warning)));
         }
+        if !applied.unpruned.is_empty() {
+            let sections = applied.unpruned.join(", ");
+            lines.push(format!(
+                "The org has more than the file in {sections}. --prune would remove that."
+            ));
+        }
         let changes = count(applied.changes.len(), "change");
         lines.push(if applied.changes.is_empty() {
             format!("Nothing to change in {org}.")

@@ -16,6 +16,7 @@ use url::Url;
 
 use super::{
     changes::{Change, Log},
+    export,
     fault::{At, Key, Result},
     format::Settings,
     secrets::{OwnSettings, References},
@@ -60,6 +61,8 @@ pub struct Applied {
     pub changes: Vec<Change>,
     /// Each starts with its line and its key.
     pub warnings: Vec<String>,
+    /// The sections in which the org has entries that the file lacks.
+    pub unpruned: Vec<&'static str>,
 }
 
 /// Applies all of the file, or fails and changes nothing.
@@ -78,7 +81,8 @@ pub async fn apply(
     };
     match Box::pin(run(services, &settings, &references, options)).await {
         Ok(log) => Ok(Applied {
-            org: settings.org,
+            org: log.org,
+            unpruned: log.unpruned,
             changes: log.changes,
             warnings: source.describe(&log.warnings),
         }),
@@ -157,6 +161,8 @@ async fn run(
         servers::prune(&mut context, |name| !keeps_server(name)).await?;
         rooms::prune(&mut context, &all, &left).await?;
         private_files = people::prune(&mut context, &all, &left).await?;
+    } else {
+        context.log.unpruned = sections_with_more(&mut context, settings).await?;
     }
 
     let Context {
@@ -194,6 +200,7 @@ async fn begin<'a>(
         log.record("org", "", None, Some(&org.name));
         org
     };
+    log.org.clone_from(&org.name);
     Ok(Context {
         tx,
         admin: Admin::operator(preparation.store, &org),
@@ -206,21 +213,21 @@ async fn begin<'a>(
 }
 
 fn require_within_limit(settings: &Settings) -> Result<()> {
-    let firewall = settings.firewall.iter();
-    let sizes = [
-        settings.members.len(),
-        settings.groups.len(),
-        settings.rooms.len(),
-        settings.tools.len(),
-        settings.imports.len(),
-        settings.servers.len(),
-        settings.policies.len(),
-        firewall.map(|it| it.allow.len() + it.deny.len()).sum(),
-        settings.prompts.len(),
-        settings.routines.len(),
-    ];
-    if sizes.iter().sum::<usize>() > MAX_ENTRIES {
+    let entries: usize = settings.sizes().iter().map(|(_, size)| size).sum();
+    if entries > MAX_ENTRIES {
         return Err(Key::default().fault(format!("a file has at most {MAX_ENTRIES} entries")));
     }
     Ok(())
+}
+
+/// Whoever deletes a member's line must not be left to think that the member has gone.
+async fn sections_with_more(
+    context: &mut Context<'_>,
+    file: &Settings,
+) -> Result<Vec<&'static str>> {
+    let org = context.org();
+    let stored = export::read(&mut context.tx, context.inventory, org).await?;
+    let pairs = stored.sizes().into_iter().zip(file.sizes());
+    let with_more = pairs.filter(|((_, in_store), (_, in_file))| in_store > in_file);
+    Ok(with_more.map(|((section, _), _)| section).collect())
 }

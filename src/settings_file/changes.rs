@@ -31,8 +31,11 @@ pub struct Change {
 /// The changes and warnings so far.
 #[derive(Default)]
 pub struct Log {
+    pub org: String,
     pub changes: Vec<Change>,
     pub warnings: Vec<Fault>,
+    /// The sections in which the org has entries that the file lacks.
+    pub unpruned: Vec<&'static str>,
 }
 
 impl Log {

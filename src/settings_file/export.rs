@@ -48,7 +48,7 @@ pub async fn export(
     Ok(Exported { toml, json })
 }
 
-async fn read(tx: &mut Tx, inventory: &Inventory, id: OrgId) -> Result<Settings> {
+pub async fn read(tx: &mut Tx, inventory: &Inventory, id: OrgId) -> Result<Settings> {
     let mut settings = org::export(&orgs::get(tx, id).await?);
     let roster = Roster::read(tx, id).await?;
     settings.members = people::export_members(&roster);

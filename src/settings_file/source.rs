@@ -40,7 +40,7 @@ impl Source {
     pub fn parse(&self) -> Result<Settings> {
         toml::from_str(&self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
-            let words = with_nearest(error.message());
+            let words = reword(error.message());
             Error::invalid(match self.root() {
                 Some(root) => {
                     let key = key_at(&root, offset, &Key::default()).unwrap_or_default();
@@ -77,6 +77,8 @@ impl Source {
         let key = name.filter(is_word).map(Key::of).unwrap_or_default();
         let hint = if line.contains(['“', '”', '‘', '’']) {
             "; this line has curly quotes, and TOML takes only straight ones"
+        } else if line.starts_with("```") {
+            "; this line is a Markdown fence, which was copied along with the settings"
         } else if line.contains(['\u{a0}', '\u{3000}', '\u{200b}']) {
             "; this line has a space that is not a plain one"
         } else {
@@ -139,8 +141,8 @@ fn key_at(node: &Node<'_>, offset: usize, key: &Key) -> Option<Key> {
     inner.or_else(|| node.span().contains(&offset).then(|| key.clone()))
 }
 
-/// Rewords serde's "unknown field `x`, expected one of `a`, `b`", and the same of a variant.
-fn with_nearest(message: &str) -> String {
+/// Rewords serde's messages, such as "unknown field `x`, expected one of `a`, `b`".
+fn reword(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let typed = quoted.next().unwrap_or_default();
     let known: Vec<_> = quoted.collect();
@@ -150,6 +152,16 @@ fn with_nearest(message: &str) -> String {
         format!("it cannot be {typed:?}")
     } else if message.starts_with("missing field") {
         return format!("the key {typed} is missing");
+    } else if let Some((_, expected)) = message.rsplit_once(", expected ") {
+        return match expected {
+            "a sequence" => "this must be a list, in [ ]".to_owned(),
+            "a boolean" => "this must be true or false, with no quotes".to_owned(),
+            "a string" => "this must be a text, in quotes".to_owned(),
+            _ if expected == "a map" || expected.starts_with("struct ") => {
+                "this must be a table, such as { key = \"value\" }".to_owned()
+            }
+            _ => one_line(message),
+        };
     } else {
         return one_line(message);
     };

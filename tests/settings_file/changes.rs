@@ -62,6 +62,7 @@ async fn pruning_names_the_work_that_it_ends_and_a_dry_run_ends_none(site: Site)
 
     let kept = site.try_file(&with_bo, Options::default()).await.unwrap();
     assert!(kept.changes.is_empty());
+    assert_eq!(kept.unpruned, ["tools"]);
     let dry = site.try_file(&with_bo, DRY_RUN).await.unwrap();
     assert_says(
         &shown(&dry),
@@ -95,7 +96,7 @@ async fn an_org_keeps_an_admin_and_may_change_who_that_is() {
 #[tokio::test]
 async fn a_file_neither_confirms_a_newcomer_nor_resets_their_zone_unasked() {
     let site = Site::new().await;
-    let entry = "[members]\nbo = { timezone = 'Asia/Tokyo', confirmed = false }";
+    let entry = "[members]\nbo = { timezone = 'Asia/Tokyo', language = 'JA', confirmed = false }";
     site.apply(entry).await;
     let applied = site
         .apply("[members]\nBO = { role = 'viewer', confirmed = false }")
@@ -106,6 +107,7 @@ async fn a_file_neither_confirms_a_newcomer_nor_resets_their_zone_unasked() {
         .unwrap();
     assert!(!bo.is_confirmed);
     assert_eq!(bo.zone().iana_name(), Some("Asia/Tokyo"));
+    assert_says(&site.export().await, &["language = \"ja\""]);
 
     let in_group = site
         .refusal(&format!("{entry}\n[groups]\nsre = ['bo']"))

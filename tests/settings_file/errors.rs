@@ -124,6 +124,14 @@ async fn each_mistake_is_named_with_its_line_and_key() {
             "[templates]\npoet = 'Rhyme'",
             "line 3, templates.poet: there is no template named poet",
         ),
+        (
+            "[groups]\nsre = 'ana'",
+            "line 3, groups.sre: this must be a list",
+        ),
+        (
+            "[members]\nbo = 'admin'",
+            "line 3, members.bo: this must be a table",
+        ),
         ("[prompts]\nhi = '@ana, hello'", "write @@"),
         ("[prompts]\nhi = “Hello”", "line 3, hi: this is not TOML"),
         (
@@ -185,10 +193,13 @@ async fn a_file_past_a_limit_is_refused() {
 async fn a_file_as_windows_saves_it_changes_nothing() {
     let site = Site::new().await;
     site.save("hello.md", "\u{feff}Hello,\r\nall.\r\n");
-    site.apply("[prompts]\nhello = '@hello.md'\n[budget]\ndaily = '５ USD'")
+    site.apply("[prompts]\nhello = '@hello.md'\n[budget]\ndaily = '５ USD'\nalert_at = '50%'")
         .await;
     let exported = site.export().await;
-    assert_says(&exported, &["daily = \"$5\"", "Hello,\nall."]);
+    assert_says(
+        &exported,
+        &["daily = \"$5\"", "alert_at = 50", "Hello,\nall."],
+    );
     let saved = format!("\u{feff}{}", exported.replace('\n', "\r\n"));
     let applied = site.try_file(&saved, Options::default()).await;
     assert!(applied.unwrap().changes.is_empty());

@@ -30,6 +30,7 @@ const COMMANDS: usize = 50;
 /// Each is a command, in which `<word>` is filled at random. A refused one changes nothing.
 const TEMPLATES: &[&str] = &[
     "org timezone <org> <zone>",
+    "org language <org> ja",
     "member add <member> --role <role>",
     "member role <member> <role>",
     "member remove <leaver>",

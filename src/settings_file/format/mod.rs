@@ -14,7 +14,7 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 pub use secret_text::{Part, Reference, SecretText, SecretValue, split_scheme};
 use serde::{Deserialize, Serialize};
 pub use tools::{ImportEntry, NamedValues, ServerEntry, ToolEntry};
-pub use values::{AnyCase, Length, Money, People, Scalar, Text};
+pub use values::{AnyCase, Count, Length, Money, People, Scalar, Text};
 
 /// The JSON Schema of the file, in the draft that editors know best.
 pub fn schema() -> serde_json::Value {
@@ -31,6 +31,8 @@ pub struct Settings {
     pub org: String,
     /// The zone that its times are read and shown in, such as Europe/Berlin. The default is UTC.
     pub timezone: Option<String>,
+    /// The language of what the bot says, such as ja. The default is en.
+    pub language: Option<String>,
     /// The org's people, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub members: BTreeMap<String, MemberEntry>,
@@ -70,6 +72,32 @@ pub struct Settings {
     pub routines: BTreeMap<String, RoutineEntry>,
 }
 
+impl Settings {
+    /// How many entries each section has.
+    pub fn sizes(&self) -> [(&'static str, usize); 14] {
+        let firewall = self.firewall.iter();
+        let patterns = firewall.map(|it| it.allow.len() + it.deny.len());
+        let guardrails = self.guardrails.iter();
+        let stages = guardrails.flat_map(|it| [&it.input, &it.tool_results, &it.output]);
+        [
+            ("members", self.members.len()),
+            ("groups", self.groups.len()),
+            ("rooms", self.rooms.len()),
+            ("tools", self.tools.len()),
+            ("imports", self.imports.len()),
+            ("servers", self.servers.len()),
+            ("policies", self.policies.len()),
+            ("firewall", patterns.sum()),
+            ("budget", usize::from(self.budget.is_some())),
+            ("provider_budgets", self.provider_budgets.len()),
+            ("guardrails", stages.flatten().count()),
+            ("prompts", self.prompts.len()),
+            ("templates", self.templates.len()),
+            ("routines", self.routines.len()),
+        ]
+    }
+}
+
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MemberEntry {
@@ -77,6 +105,8 @@ pub struct MemberEntry {
     pub role: Option<AnyCase<Role>>,
     /// Their own time zone, if it is not the org's.
     pub timezone: Option<String>,
+    /// Their own language, if it is not the org's.
+    pub language: Option<String>,
     /// False for someone who joined by themselves, and cannot second yet.
     pub confirmed: Option<bool>,
 }
@@ -103,7 +133,7 @@ pub struct PolicyEntry {
     pub when: Option<String>,
     /// How many people must say YES to a write, the requester among them. The default is 1.
     #[schemars(range(min = 1, max = 10))]
-    pub approvals: Option<u32>,
+    pub approvals: Option<Count>,
     /// Who may be the others. The default is admin.
     pub seconders: Option<People>,
     /// Who may call it at all. The default is viewer.
@@ -137,7 +167,7 @@ pub struct BudgetEntry {
     pub monthly: Option<Money>,
     /// The percentage of a cap at which the admins are told. The default is 80.
     #[schemars(range(min = 1, max = 100))]
-    pub alert_at: Option<u32>,
+    pub alert_at: Option<Count>,
 }
 
 /// What to look for in the text that goes to a model, and in what comes back.
@@ -192,7 +222,7 @@ pub struct RoutineEntry {
     /// A text to say.
     pub say: Option<String>,
     /// The most runs an hour that use a model, or that a message starts. The default is 20.
-    pub max_runs: Option<u32>,
+    pub max_runs: Option<Count>,
     /// How long a proposal waits for its YES. The default is 1h.
     pub wait: Option<Length>,
     #[serde(default, skip_serializing_if = "Not::not")]

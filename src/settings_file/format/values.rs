@@ -47,6 +47,24 @@ impl<'de> Deserialize<'de> for Scalar {
     }
 }
 
+// A whole number, which may be in quotes, or be a percentage with its sign.
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline)]
+pub struct Count(pub u32);
+
+impl<'de> Deserialize<'de> for Count {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let typed = match Value::deserialize(from)? {
+            Value::String(text) => narrowed(&text),
+            other => other.to_string(),
+        };
+        let number = typed.trim().trim_end_matches('%').parse::<u32>();
+        let wrong = |_| D::Error::custom(format!("{typed:?} is not a whole number, such as 2"));
+        number.map(Self).map_err(wrong)
+    }
+}
+
 /// A length of time, such as 30s, 15m, 1h 30m or 7d.
 #[derive(Clone, Copy, PartialEq, JsonSchema)]
 pub struct Length(#[schemars(with = "String")] pub Duration);

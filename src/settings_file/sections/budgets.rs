@@ -12,7 +12,7 @@ use crate::{
     admin,
     settings_file::{
         fault::{At, Key, Result},
-        format::{BudgetEntry, Money, Settings},
+        format::{BudgetEntry, Count, Money, Settings},
     },
 };
 
@@ -21,7 +21,7 @@ pub fn entry_of(cap: Cap) -> Option<BudgetEntry> {
     cap.is_set().then(|| BudgetEntry {
         daily: cap.daily.map(Money),
         monthly: cap.monthly.map(Money),
-        alert_at: unless_default(cap.alert_at, Cap::default().alert_at),
+        alert_at: unless_default(cap.alert_at, Cap::default().alert_at).map(Count),
     })
 }
 
@@ -62,7 +62,7 @@ async fn apply_one(
     let cap = entry.map(|entry| Cap {
         daily: entry.daily.map(|money| money.0),
         monthly: entry.monthly.map(|money| money.0),
-        alert_at: entry.alert_at.unwrap_or(Cap::default().alert_at),
+        alert_at: entry.alert_at.map_or(Cap::default().alert_at, |it| it.0),
     });
     if cap.is_some_and(|cap| !cap.is_set()) {
         return Err(key.fault("a budget needs daily or monthly, in US dollars"));

@@ -149,6 +149,9 @@ async fn prepare_one(
     }
     let mut notes = differences;
     notes.extend(new.note_since(old.as_ref()));
+    if stored.is_some_and(|(row, _)| !row.is_import) {
+        notes.push("it replaces the tool of this name".to_owned());
+    }
     let mut warnings = read.warnings;
     for skipped in read.skipped {
         let operation = skipped.operation;
@@ -182,6 +185,9 @@ fn request_of(
         Source::File(_) => {
             let path = references.path(&source);
             references.require_open(&path).at(&key.join("source"))?;
+            if path.exists() && !path.is_file() {
+                return Err(key.join("source").fault("it is not a regular file"));
+            }
             Source::File(path)
         }
         address => address,

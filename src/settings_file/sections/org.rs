@@ -1,11 +1,11 @@
 //! The org itself: which one a file is for, and its own settings.
 
-use assent_base::error::Error;
+use assent_base::{error::Error, language::Language};
 use assent_core::tenancy::{Org, name_key, orgs, parse_zone};
 use assent_store::Store;
 use jiff::tz::TimeZone;
 
-use super::context::Context;
+use super::context::{Context, unless_default};
 use crate::{
     admin,
     settings_file::{
@@ -39,10 +39,15 @@ pub fn zone_name(zone: &TimeZone) -> String {
     zone.iana_name().unwrap_or(DEFAULT_ZONE).to_owned()
 }
 
+pub fn language_tag(language: Language) -> String {
+    language.tag().to_owned()
+}
+
 pub fn export(org: &Org) -> Settings {
     Settings {
         org: org.name.clone(),
         timezone: Some(zone_name(&org.timezone)).filter(|zone| zone != DEFAULT_ZONE),
+        language: unless_default(org.language, Language::ENGLISH).map(language_tag),
         ..Settings::default()
     }
 }
@@ -57,6 +62,15 @@ pub async fn apply(context: &mut Context<'_>, settings: &Settings) -> Result<()>
         if old != new {
             admin::orgs::set_timezone_in(&context.admin, &mut context.tx, zone).await?;
             context.log.record("timezone", "", Some(&old), Some(&new));
+        }
+    }
+    let default = context.prunes.then(|| Language::ENGLISH.tag());
+    if let Some(typed) = settings.language.as_deref().or(default) {
+        let new = typed.parse::<Language>().at(&Key::of("language"))?;
+        if new != org.language {
+            admin::orgs::set_language_in(&context.admin, &mut context.tx, new).await?;
+            let old = org.language;
+            context.log.record("language", "", Some(&old), Some(&new));
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use assent_base::error::Error;
+use assent_base::{error::Error, language::Language};
 use assent_core::{
     audit::{self, Actor},
     files::FileId,
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{
     context::{Context, Named, by_name, unless_default},
-    org::zone_name,
+    org::{language_tag, zone_name},
     roster::Roster,
 };
 use crate::{
@@ -37,6 +37,7 @@ fn entry_of(member: &Member) -> MemberEntry {
     MemberEntry {
         role: unless_default(member.role, Role::Member).map(AnyCase),
         timezone: member.timezone.as_ref().map(zone_name),
+        language: member.chosen_language.map(language_tag),
         confirmed: unless_default(member.is_confirmed, true),
     }
 }
@@ -116,10 +117,14 @@ async fn apply_member(
     };
     let with_role = entry_of(&member);
     member.is_confirmed = entry.confirmed.unwrap_or(true);
-    // People set this themselves, so a file that says nothing of it takes it away only to prune.
+    // People set these themselves, so a file that says nothing of them resets them only to prune.
     if entry.timezone.is_some() || context.prunes {
         let zone = entry.timezone.as_deref().map(parse_zone).transpose();
         member.timezone = zone.at(&key.join("timezone"))?;
+    }
+    if entry.language.is_some() || context.prunes {
+        let language = entry.language.as_deref().map(str::parse::<Language>);
+        member.chosen_language = language.transpose().at(&key.join("language"))?;
     }
     let new = entry_of(&member);
     if new != with_role {
@@ -138,15 +143,19 @@ async fn apply_member(
 async fn save_details(context: &mut Context<'_>, member: &Member, new: &MemberEntry) -> Result<()> {
     let tx = &mut context.tx;
     members::set_timezone(tx, member, member.timezone.as_ref()).await?;
+    members::set_language(tx, member, member.chosen_language).await?;
     members::set_confirmed(tx, member, member.is_confirmed).await?;
     let detail = json!({
         "id": member.id,
         "name": member.name,
         "role": member.role,
         "timezone": new.timezone,
+        "language": new.language,
         "confirmed": member.is_confirmed,
     });
-    Ok(audit::record(tx, member.org.id, Actor::Operator, "member.changed", detail).await?)
+    let org = member.org.id;
+    audit::record(tx, org, Actor::Operator, "member.changed", detail).await?;
+    Ok(assent_gate::ask_new_seconders(tx, org).await?)
 }
 
 fn require_an_admin(context: &mut Context<'_>, before: &Roster, after: &Roster) -> Result<()> {

@@ -20,7 +20,7 @@ use crate::{
     admin,
     settings_file::{
         fault::{At, Key, Result},
-        format::{Length, People, PolicyEntry, Settings},
+        format::{Count, Length, People, PolicyEntry, Settings},
     },
 };
 
@@ -43,7 +43,7 @@ fn entry_of(policy: &Policy, roster: &Roster) -> PolicyEntry {
     PolicyEntry {
         tool: policy.pattern.clone(),
         when: unless_default(policy.condition.clone(), String::new()),
-        approvals: unless_default(rule.approvals, default.approvals),
+        approvals: unless_default(rule.approvals, default.approvals).map(Count),
         seconders: people(&rule.seconders, &default.seconders),
         callers: people(&rule.callers, &default.callers),
         wait: rule.wait.map(Length),
@@ -110,7 +110,7 @@ fn read(entry: &PolicyEntry, key: &Key, roster: &Roster) -> Result<Policy> {
     Policy::new(&entry.tool, None).at(&key.join("tool"))?;
     let mut policy = Policy::new(&entry.tool, entry.when.as_deref()).at(&key.join("when"))?;
     let rule = &mut policy.rule;
-    rule.approvals = entry.approvals.unwrap_or(rule.approvals);
+    rule.approvals = entry.approvals.map_or(rule.approvals, |count| count.0);
     rule.validate().at(&key.join("approvals"))?;
     rule.wait = entry.wait.map(|length| length.0);
     rule.validate().at(&key.join("wait"))?;

@@ -17,7 +17,7 @@ use serde_json::Value;
 use super::{context::unless_default, roster::Roster, tool_list::ToolList};
 use crate::settings_file::{
     fault::{At, Key, Result},
-    format::{Length, RoutineEntry, Scalar, Text},
+    format::{Count, Length, RoutineEntry, Scalar, Text},
 };
 
 /// Over a year, so that a date with no year reads differently after it.
@@ -81,7 +81,7 @@ pub fn entry_of(
     let mut entry = RoutineEntry {
         owner: owner.name.clone(),
         room: room.name.clone(),
-        max_runs: unless_default(definition.max_runs, DEFAULT_MAX_RUNS),
+        max_runs: unless_default(definition.max_runs, DEFAULT_MAX_RUNS).map(Count),
         wait: unless_default(definition.wait, DEFAULT_WAIT).map(Length),
         ..RoutineEntry::default()
     };

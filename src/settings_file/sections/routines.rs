@@ -99,7 +99,7 @@ async fn apply_one(
     }
     let work = work_of(context, named, earlier, room, around.tools).await?;
     let definition = Definition {
-        max_runs: entry.max_runs.unwrap_or(DEFAULT_MAX_RUNS),
+        max_runs: entry.max_runs.map_or(DEFAULT_MAX_RUNS, |count| count.0),
         wait: entry.wait.map_or(DEFAULT_WAIT, |length| length.0),
         ..Definition::new(trigger, work)
     };
