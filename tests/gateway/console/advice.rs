@@ -129,3 +129,21 @@ async fn no_form_is_refused_with_a_flag_or_a_command() {
     }
     assert!(refusals > 100, "only {refusals} forms were refused");
 }
+
+#[tokio::test]
+async fn no_page_of_settings_shows_a_flag_or_a_command() {
+    let world = TestApp::new().await;
+    let ana = owner(&world).await;
+    let _network = furnish(&world, &ana, "Hello").await;
+    let mut pages = ana.crawl().await;
+    pages.push(ana.get("/settings/channels/new?kind=telegram").await);
+    pages.push(ana.get("/knowledge?words=hello").await);
+    let sections = ["/settings", "/admin", "/account", "/knowledge", "/files"];
+    pages.retain(|page| sections.iter().any(|it| page.path.starts_with(it)));
+    assert!(pages.len() > 15, "only {} pages were found", pages.len());
+    for page in pages {
+        let words = page.html.replace("<code>", "`");
+        let found = command_line().find(&words).map(|it| it.as_str());
+        assert_eq!(found, None, "{}: {}", page.path, page.text());
+    }
+}

@@ -12,10 +12,13 @@ use assent_knowledge::{
 use axum::body::{Body, to_bytes};
 use serde_json::json;
 
-use crate::http::console::{
-    form::{Field, Form, capital},
-    parts::*,
-    request::{Page, PageRequest, PageResult, given},
+use crate::http::{
+    advice::for_page,
+    console::{
+        form::{Field, Form, capital},
+        parts::*,
+        request::{Page, PageRequest, PageResult, given},
+    },
 };
 
 const HERE: &str = "/knowledge";
@@ -103,7 +106,7 @@ async fn search_results(request: &PageRequest) -> ToolResult<Option<Html>> {
 
     let rows = found.results.iter().map(hit_row);
     let hits = table(&["Source", "Passage"], rows, empty("Nothing found", ""));
-    let notice = found.notice.unwrap_or_default();
+    let notice = for_page(&found.notice.unwrap_or_default());
     Ok(Some(section("Found", &notice, NOTHING, hits)))
 }
 
@@ -123,7 +126,7 @@ pub async fn index_state<M>(request: &PageRequest<M>, org: &Org) -> Html {
         ),
         Err(cause) => html![
             badge(Tone::Plain, "Searched by keyword"),
-            note(&capital(&cause.message))
+            note(&capital(&for_page(&cause.message)))
         ],
     }
 }

@@ -7,10 +7,13 @@ use assent_media::{
 use serde_json::json;
 
 use super::files;
-use crate::http::console::{
-    form::{Field, capital},
-    parts::*,
-    request::{PageRequest, PageResult},
+use crate::http::{
+    advice::for_page,
+    console::{
+        form::{Field, capital},
+        parts::*,
+        request::{PageRequest, PageResult},
+    },
 };
 
 const HERE: &str = "/files/jobs";
@@ -46,7 +49,7 @@ fn row(request: &PageRequest, job: &MediaJob) -> Vec<Html> {
         titled(operation, maker),
         &job.member,
         short(request.time(job.created_at)),
-        titled(status, job.error.as_ref()),
+        titled(status, job.error.as_deref().map(for_page)),
         first_file.map(|file| button_to(&format!("/files/{file}"), "Open")),
     ]
 }
