@@ -25,6 +25,7 @@ mod group_property;
 mod guarded_bots;
 mod hostile;
 mod identity;
+mod languages;
 mod leaks;
 mod limits;
 mod losses;

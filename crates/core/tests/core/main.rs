@@ -2,4 +2,5 @@
 
 mod audit;
 mod files;
+mod languages;
 mod tenancy;

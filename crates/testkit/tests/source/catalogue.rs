@@ -8,7 +8,8 @@ use fluent_syntax::ast::{Entry, Expression, InlineExpression, Pattern, PatternEl
 use regex::Regex;
 
 /// Each message's id, with its variables.
-type Messages = BTreeMap<String, BTreeSet<String>>;
+pub type Messages = BTreeMap<String, BTreeSet<String>>;
+type Patterns<'a> = BTreeMap<&'a str, Pattern<&'a str>>;
 
 #[test]
 fn every_message_is_written_declared_and_said() {
@@ -97,24 +98,29 @@ fn declared_messages(code: &str) -> Messages {
     messages
 }
 
-fn written_messages(fluent: &str) -> Messages {
+/// A message has the variables of those that it refers to, too.
+pub fn written_messages(fluent: &str) -> Messages {
     let resource = fluent_syntax::parser::parse(fluent).map_err(|(_, errors)| errors);
-    let mut messages = Messages::new();
+    let mut patterns = Patterns::new();
     for entry in resource.unwrap().body {
         let Entry::Message(message) = entry else {
             continue;
         };
-        let mut variables = BTreeSet::new();
-        add_variables(&message.value.unwrap(), &mut variables);
-        variables.remove(PREFIX_VARIABLE);
         let id = message.id.name;
-        let earlier = messages.insert(id.to_owned(), variables);
+        let earlier = patterns.insert(id, message.value.unwrap());
         assert!(earlier.is_none(), "{id} is written twice");
+    }
+    let mut messages = Messages::new();
+    for (id, pattern) in &patterns {
+        let mut variables = BTreeSet::new();
+        add_variables(pattern, &patterns, &mut variables);
+        variables.remove(PREFIX_VARIABLE);
+        messages.insert((*id).to_owned(), variables);
     }
     messages
 }
 
-fn add_variables(pattern: &Pattern<&str>, variables: &mut BTreeSet<String>) {
+fn add_variables(pattern: &Pattern<&str>, all: &Patterns<'_>, variables: &mut BTreeSet<String>) {
     for element in &pattern.elements {
         let PatternElement::Placeable { expression } = element else {
             continue;
@@ -123,12 +129,20 @@ fn add_variables(pattern: &Pattern<&str>, variables: &mut BTreeSet<String>) {
         | Expression::Select {
             selector: inline, ..
         }) = expression;
-        if let InlineExpression::VariableReference { id } = inline {
-            variables.insert(id.name.to_owned());
+        match inline {
+            InlineExpression::VariableReference { id } => {
+                variables.insert(id.name.to_owned());
+            }
+            InlineExpression::MessageReference { id, .. } => {
+                let other = all.get(id.name);
+                let other = other.unwrap_or_else(|| panic!("{} is not written", id.name));
+                add_variables(other, all, variables);
+            }
+            _ => {}
         }
         if let Expression::Select { variants, .. } = expression {
             for variant in variants {
-                add_variables(&variant.value, variables);
+                add_variables(&variant.value, all, variables);
             }
         }
     }
