@@ -67,9 +67,9 @@ test('an entry is found in History and in the audit log', async (t) => {
     assert.deepEqual(await events(), Array(MANY + 1 - 40).fill('action.succeeded'));
 
     await filter({ Outcome: '', By: 'Operator', Kind: 'member', From: dayIn(-2) });
-    assert.deepEqual(await events(), ['member.added', 'member.added']);
+    assert.deepEqual(await events(), ['member.invited', 'member.added', 'member.invited', 'member.added']);
     await examine(page, 'audit');
-    assert.equal((await download('Export CSV')).trim().split('\n').length, 3);
+    assert.equal((await download('Export CSV')).trim().split('\n').length, 5);
     await filter({ By: 'anna' });
     await page.getByText('Nobody named anna').waitFor();
   });

@@ -51,6 +51,7 @@ async fn routes(world: &TestApp, action: &str) -> Vec<Route> {
     for (path, methods) in document["paths"].as_object().unwrap() {
         let path = path
             .replace("members/{name}", "members/ana")
+            .replace("groups/{name}", "groups/hidden-group")
             .replace("orgs/{name}", "orgs/acme");
         let path = path
             .replace("{name}", "hidden")
@@ -139,7 +140,7 @@ async fn furnish(world: &TestApp) -> (Client, String) {
     let tool = json!({ "name": "hidden", "http": "https://hidden.invalid/" });
     ana.ok("POST /custom-tools", tool).await;
     name_room(world, "hidden").await;
-    ana.ok("PUT /groups/hidden", json!({ "members": ["hidden"] }))
+    ana.ok("PUT /groups/hidden-group", json!({ "members": ["hidden"] }))
         .await;
     ana.ok("POST /routines", routine()).await;
     ana.ok("POST /memories", json!({ "text": "hidden" })).await;

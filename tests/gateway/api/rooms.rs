@@ -37,7 +37,7 @@ async fn a_room_is_limited_at_once_and_opened_by_two_people(world: TestApp) {
     assert_eq!(changed["tools"], json!(["status", "later__*"]));
     assert_says(changed["warning"].as_str().unwrap(), &["later__*"]);
     let refusal = world.say(&max, "/run deploy service=api").await;
-    assert_says(&refusal, &["#ops"]);
+    assert_says(&refusal, &["not among this room's tools"]);
     let near_miss = ana.refused(SET, json!({ "tools": ["deplyo"] })).await;
     assert_says(&near_miss, &["400", "did you mean deploy"]);
     assert_says(
