@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 
 import { examine, fill } from './harness.mjs';
-import { change, dialog, done, eventually, fact, file, save, startSocial, write } from './social.mjs';
+import { change, dialog, done, eventually, fact, file, save, seed, send, startSocial } from './social.mjs';
 
 function docx(words) {
   const document = `<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">
@@ -104,20 +104,15 @@ test('the pages of documents, files, brands, campaigns and comments', async (t) 
 
   const openCampaign = async (page, name) => {
     await page.goto('/campaigns');
-    await page.getByRole('link', { name }).click();
-    await page.getByRole('heading', { name }).waitFor();
-  };
-  const createCampaign = async (fields) => {
-    await max.goto('/campaigns');
-    await change(max, 'New campaign', fields, 'Create');
+    await page.goto(await page.getByRole('link', { name }).getAttribute('href'));
   };
 
   await t.test('a goal for posts counts no drafts', async () => {
-    await createCampaign({ Name: 'Spring', 'Goal: posts': '4' });
-    const Campaign = { label: 'Spring' };
-    await write(max, 'Mastodon', { Text: 'Spring is here', 'What to do': 'now', Campaign });
-    await write(max, 'Mastodon', { Text: 'Scheduled', When: 'tomorrow 9am', Campaign });
-    await write(max, 'Mastodon', { Text: 'Not good enough', 'What to do': 'draft', Campaign });
+    await send(max, '/campaigns', { name: 'Spring', posts: 4 });
+    const campaign = 'Spring';
+    await seed(max, 'mastodon', 'Spring is here', { type: 'now', campaign });
+    await seed(max, 'mastodon', 'Coming soon', { date: 'tomorrow 9am', campaign });
+    await seed(max, 'mastodon', 'Not good enough', { type: 'draft', campaign });
     await change(max, 'Review', { Decision: 'reject' }, 'Confirm');
     await openCampaign(max, 'Spring');
     await max.getByText('2 of 4').waitFor();
@@ -136,7 +131,7 @@ test('the pages of documents, files, brands, campaigns and comments', async (t) 
   });
 
   await t.test('the later of two edits of a campaign is refused', async () => {
-    await createCampaign({ Name: 'Shared' });
+    await send(max, '/campaigns', { name: 'Shared' });
     await openCampaign(max, 'Shared');
     await ana.goto(max.url());
     await change(ana, 'Edit', { Client: 'Initech' }, 'Save');
@@ -147,8 +142,8 @@ test('the pages of documents, files, brands, campaigns and comments', async (t) 
   });
 
   await t.test('a post stays in its archived campaign', async () => {
-    await createCampaign({ Name: 'Winter' });
-    await write(max, 'Mastodon', { Text: 'Snow', 'What to do': 'draft', Campaign: { label: 'Winter' } });
+    await send(max, '/campaigns', { name: 'Winter' });
+    await seed(max, 'mastodon', 'Snow', { type: 'draft', campaign: 'Winter' });
     await openCampaign(ana, 'Winter');
     await done(ana, () => ana.getByRole('button', { name: 'Archive' }).click());
     await max.reload();
@@ -158,7 +153,7 @@ test('the pages of documents, files, brands, campaigns and comments', async (t) 
   });
 
   await t.test('comments', async (t) => {
-    await write(max, 'Mastodon', { Text: 'In no campaign', 'What to do': 'now' });
+    await seed(max, 'mastodon', 'In no campaign', { type: 'now' });
     await eventually(max, 'Published');
     doubles.toot('fan', { status: 'Is it in Spring?', in_reply_to_id: doubles.statuses.find(({ status }) => /^Spring/.test(status)).id });
     const { id } = doubles.statuses.find(({ status }) => status === 'In no campaign');

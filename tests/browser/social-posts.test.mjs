@@ -2,9 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { ANA, examine, fill } from './harness.mjs';
-import { change, dialog, done, eventually, fact, file, picture, save, startSocial, write } from './social.mjs';
-
-const [DRAFT, NOW] = [{ 'What to do': 'draft' }, { 'What to do': 'now' }];
+import { change, dialog, done, eventually, fact, file, picture, save, seed, startSocial, write } from './social.mjs';
 
 test('the pages of posts', async (t) => {
   const { doubles, assent, set, ana, max, objection } = await startSocial(t);
@@ -30,7 +28,7 @@ test('the pages of posts', async (t) => {
   });
 
   await t.test("a member attaches pictures from their disk, and edits a post's pictures", async () => {
-    await write(max, 'Feed', { Text: 'With pictures', ...DRAFT }, async (form) => {
+    await write(max, 'Feed', { Text: 'With pictures', 'What to do': 'draft' }, async (form) => {
       await fromDisk('one.png', 'two.png')(form);
       await form.getByLabel('What one.png shows').fill('The first');
       const upload = () => form.getByLabel('Picture from your disk').setInputFiles(file('notes.png', 'only text'));
@@ -71,12 +69,12 @@ test('the pages of posts', async (t) => {
   });
 
   await t.test('an undated or overdue draft is reviewed with the defaults', async () => {
-    await write(max, 'Feed', { Text: 'Overdue', When: '2020-01-06 09:00', ...DRAFT });
+    await seed(max, 'feed', 'Overdue', { type: 'draft', date: '2020-01-06 09:00' });
     await change(max, 'Review', {}, 'Confirm');
     assert.equal(await fact(max, 'State'), 'Scheduled');
     assert.doesNotMatch(await fact(max, 'When'), /2020/);
 
-    await write(max, 'Feed', { Text: 'Undated', ...DRAFT });
+    await seed(max, 'feed', 'Undated', { type: 'draft' });
     assert.equal(await fact(max, 'When'), 'No date');
     await ana.goto('/posts?state=draft');
     assert.match(await ana.getByRole('row', { name: 'Undated' }).innerText(), /No date/);
@@ -88,14 +86,14 @@ test('the pages of posts', async (t) => {
   });
 
   await t.test('a draft that is only approved keeps its date, and says so', async () => {
-    await write(max, 'Feed', { Text: 'Approved for later', ...DRAFT });
+    await seed(max, 'feed', 'Approved for later', { type: 'draft' });
     await change(max, 'Review', { Decision: 'approve', When: 'tomorrow 16:45' }, 'Confirm');
     assert.equal(await fact(max, 'State'), 'Approved');
     assert.match(await fact(max, 'Planned for'), /16:45$/);
   });
 
   await t.test('editing an approved, scheduled post warns first', async () => {
-    await write(max, 'Feed', { Text: 'Reviewed', ...DRAFT });
+    await seed(max, 'feed', 'Reviewed', { type: 'draft' });
     assert.doesNotMatch(await (await dialog(max, 'Edit')).innerText(), /approved again/);
     await max.keyboard.press('Escape');
     await change(max, 'Review', {}, 'Confirm');
@@ -105,7 +103,7 @@ test('the pages of posts', async (t) => {
   });
 
   await t.test("a stale Move does not undo a colleague's", async () => {
-    await write(max, 'Feed', { Text: 'Moved twice', When: 'tomorrow 8am' });
+    await seed(max, 'feed', 'Moved twice', { date: 'tomorrow 8am' });
     await ana.goto(max.url());
     await change(ana, 'Move', { When: 'tomorrow 11am' }, 'Move');
     await dialog(max, 'Move');
@@ -113,7 +111,7 @@ test('the pages of posts', async (t) => {
   });
 
   await t.test('a post that its network will not take down is kept, with the failure and its link', async () => {
-    await write(max, 'Mastodon', { Text: 'Regretted', ...NOW });
+    await seed(max, 'mastodon', 'Regretted', { type: 'now' });
     await eventually(max, 'Published');
     const post = max.url();
     const takeDown = async () => {
@@ -136,7 +134,7 @@ test('the pages of posts', async (t) => {
   });
 
   await t.test('a manual post waits to be pasted', async () => {
-    assert.doesNotMatch(await write(max, 'linkedin', { Text: 'Paste me', ...NOW }), /^(Done|Published)/);
+    assert.doesNotMatch(await write(max, 'linkedin', { Text: 'Paste me', 'What to do': 'now' }), /^(Done|Published)/);
     await eventually(max, 'To paste');
     await doubles.heard(ANA, /^Paste me$/);
     await ana.goto('/posts?state=to_paste');
@@ -150,7 +148,7 @@ test('the pages of posts', async (t) => {
 
   await t.test('Delete has no box where it would do nothing', async () => {
     for (const [channel, consequence] of [['Feed', /and the feed too/], ['News', /stays up on News/]]) {
-      await write(max, channel, { Text: `Out on ${channel}`, ...NOW });
+      await seed(max, channel, `Out on ${channel}`, { type: 'now' });
       await eventually(max, 'Published');
       const form = await dialog(max, 'Delete');
       assert.match(await form.innerText(), consequence);

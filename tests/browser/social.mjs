@@ -69,6 +69,20 @@ export async function write(page, channel, fields, prepare = async () => {}) {
   return notice;
 }
 
+/** Sends a form without opening it, to set a test up quickly. */
+export async function send(page, path, form) {
+  const headers = { 'x-csrf-token': await page.locator('meta[name=csrf]').getAttribute('content') };
+  const answer = await page.request.post(path, { form, headers });
+  assert.ok(answer.ok(), await answer.text());
+}
+
+/** Stores a post in that way, and opens its page. `fields` may have `type`, `date` and `campaign`. */
+export async function seed(page, channel, text, fields) {
+  await send(page, '/posts', { [`channel.${channel}`]: 'on', 'text.0': text, type: 'schedule', ...fields });
+  const list = await (await page.request.get('/posts')).text();
+  await page.goto(list.match(new RegExp(`href="([^"]+)" class="quiet">${text}<`))[1]);
+}
+
 /** The value beside a label on a post's or a campaign's page. */
 export const fact = (page, label) => page.locator(`dt:text-is("${label}") + dd`).innerText();
 
