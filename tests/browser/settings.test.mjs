@@ -179,7 +179,9 @@ test('the settings', async (t) => {
   await t.test('Add warns of the policy that it would replace, and an emptied wait is cleared', async () => {
     await assent('policy', 'set', 'infra__*', '--wait', '5m', '--standing', '1h');
     await inDialog('/settings/policy', 'Add a policy', { Tools: 'infra__*', 'People who': '1' }, 'Add');
-    await objection(/There is a policy for infra__\*.*5 minutes/);
+    const replace = button('Replace', await objection(/There is a policy for infra__\*.*5 minutes/));
+    // axe passes over text that has exactly the colour of its ground.
+    assert.notEqual(...(await replace.evaluate((it) => ['color', 'backgroundColor'].map((key) => it.ownerDocument.defaultView.getComputedStyle(it)[key]))));
     await examine(page, 'question-in-dialog');
     await inDialog('/settings/policy', 'Edit', { 'How long it waits': '' }, 'Save');
     await notice('Saved the policy');

@@ -10,7 +10,7 @@ use super::pages::chat_ops::{
 #[cfg(feature = "media")]
 use super::{
     pages::media::{files, jobs},
-    settings::media,
+    settings::{media, new_media_provider},
 };
 #[cfg(feature = "social")]
 use super::{
@@ -259,8 +259,8 @@ static MEDIA_ROUTES: &[Route] = &[
     route!(Upload "/files", Member, files::upload),
     route!(Post "/files/{id}/remove", Admin, files::remove),
     route!(Get "/settings/media", Admin, media::list),
-    route!(Get "/settings/media/new", Admin, media::new),
-    route!(Post "/settings/media", Admin, media::add),
+    route!(Get "/settings/media/new", Admin, new_media_provider::new),
+    route!(Post "/settings/media", Admin, new_media_provider::add),
     route!(Post "/settings/media/caps", Admin, media::set_caps),
     route!(Get "/settings/media/providers/{id}", Admin, media::show),
     route!(Post "/settings/media/providers/{id}/model", Admin, media::choose),

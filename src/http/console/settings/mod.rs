@@ -10,6 +10,8 @@ pub mod guardrails;
 pub mod media;
 pub mod members;
 pub mod models;
+#[cfg(feature = "media")]
+pub mod new_media_provider;
 pub mod new_provider;
 pub mod policy;
 pub mod prompts;

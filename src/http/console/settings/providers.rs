@@ -57,7 +57,7 @@ pub async fn check_and_show<M: Sync>(
     match admin::providers::check(&console.store, &console.ai, inventory, org, name).await {
         Ok(report) => request.redirect(next, report.describe(name)),
         Err(AiError::Internal(error)) => Err(error.into()),
-        Err(failure) => request.redirect_failed(next, &format!("The check failed: {failure}")),
+        Err(failure) => request.redirect_failed(next, &format!("The check failed. {failure}")),
     }
 }
 
