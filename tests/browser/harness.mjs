@@ -40,7 +40,7 @@ async function freePort() {
 /** Starts everything for one test, and ends it with the test, which fails if any page logged an error. */
 export async function start(test, { withOrg = true } = {}) {
   const [doubles, folder, listen] = [await new Doubles().start(), await mkdtemp(join(tmpdir(), 'assent-')), `127.0.0.1:${await freePort()}`];
-  const env = { ASSENT_DATA_DIR: folder, ASSENT_LISTEN: listen, ASSENT_AGENT__SUPERVISOR: 'false', RUST_LOG: 'warn' };
+  const env = { ASSENT_DATA_DIR: folder, ASSENT_LISTEN: listen, ASSENT_AGENT__SUPERVISOR: 'false', RUST_LOG: 'warn', PATH: '/usr/bin:/bin' };
   const [url, errors, endings] = [`http://${listen}`, [], [() => rm(folder, { recursive: true }), () => doubles.stop()]];
   test.after(async () => {
     for (const end of endings.reverse()) await end();
