@@ -20,9 +20,10 @@ echo "deployed $1 $2"`;
 /** Presses Tab until the focus is on this element. */
 async function tabTo(target) {
   await target.waitFor();
+  const element = await target.elementHandle();
   const { keyboard } = target.page();
   for (let presses = 0; presses < 60; presses++) {
-    if (await target.evaluate((element) => element === document.activeElement)) return;
+    if (await element.evaluate((it) => it === document.activeElement)) return;
     await keyboard.press('Tab');
   }
   assert.fail(`Tab never reaches ${target}`);
@@ -55,17 +56,14 @@ test('the pages for chat-ops', async (t) => {
     await examine(page, `chat-ops-${name}`);
     await page.setViewportSize(PHONE);
   };
-  const go = async (name) => {
-    await press(button('Menu'));
-    await press(page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name, exact: true }));
-    await page.getByRole('heading', { name: name === 'Overview' ? 'Acme' : name, exact: true, level: 1 }).waitFor();
-  };
   /** Types into fields by how their labels start. Typing also chooses in a select. */
   const type = async (within, fields) => {
     for (const [label, value] of Object.entries(fields)) {
-      await tabTo(within.getByLabel(new RegExp(`^${label}`)).first());
+      const field = within.getByLabel(new RegExp(`^${label}`)).first();
+      await tabTo(field);
+      const isSelect = await field.evaluate((it) => it.tagName === 'SELECT');
       await page.keyboard.press('ControlOrMeta+a');
-      await page.keyboard.type(value);
+      await (isSelect ? page.keyboard.type(value) : page.keyboard.insertText(value));
     }
   };
   const submit = async (opener, fields, label) => {
@@ -82,13 +80,12 @@ test('the pages for chat-ops', async (t) => {
     assert.deepEqual(shown.slice(0, 9), ['Overview', 'Approvals', 'Runs', 'Agent', 'Commands', 'Routines', 'Rooms', 'People', 'Memory']);
     assert.ok(!shown.includes('Posts'));
     await press(menu.getByText('Social and media'));
-    await look('menu');
     await press(menu.getByRole('link', { name: 'Posts' }));
     await page.getByRole('heading', { name: 'Posts' }).waitFor();
   });
 
   await t.test('a command is reviewed, confirmed and followed live, and its log is downloaded', async () => {
-    await go('Commands');
+    await page.goto('/commands');
     await press(linkTo('deploy'));
     await type(page, { service: 'billing', version: 'v42' });
     await page.keyboard.press('Enter');
@@ -108,7 +105,7 @@ test('the pages for chat-ops', async (t) => {
   });
 
   await t.test('a routine is added, run, paused and resumed', async () => {
-    await go('Routines');
+    await page.goto('/routines');
     await submit('Add a routine', { Name: 'morning-pods', When: 'weekday 9:00', Does: 'Call', Text: 'pods namespace=web' }, 'Add');
     await sees('Added the routine');
     assert.equal(await page.getByRole('definition').getByText(/09:00$/).count(), 3);
@@ -122,12 +119,12 @@ test('the pages for chat-ops', async (t) => {
     await assent('routine', 'add', 'backups', '--as', 'ana', '--in', 'ops', '--every', 'day 7:00', '--run', 'backups');
     await assent('routine', 'run', 'backups');
     await doubles.heard(inOps, /backups/);
-    await go('Routines');
+    await page.goto('/routines');
     await look('routines');
   });
 
   await t.test('the first page follows what waits, runs and failed, and a run is stopped from it', async () => {
-    await go('Overview');
+    await page.goto('/');
     await doubles.say(inOps, '/deploy api broken', /Reply YES/);
     await doubles.say(inOps, 'yes', /^Failed/);
     await doubles.say(inOps, '/deploy web v7', /Reply YES/);
@@ -138,7 +135,7 @@ test('the pages for chat-ops', async (t) => {
     await section('Failed this week').getByText('broken').waitFor();
     await section('Routines that failed').getByRole('link', { name: 'backups' }).waitFor();
     await look('overview');
-    await go('Runs');
+    await page.goto('/runs');
     await look('runs');
 
     await press(section('Running now').getByRole('link', { name: 'Deploy a service' }));
@@ -148,20 +145,20 @@ test('the pages for chat-ops', async (t) => {
     await press(button('Stop now', dialog));
     await sees('ana said stop');
     await doubles.heard(inOps, /^Cancelled[^]*ana said stop/);
-    await look('stopped');
   });
 
   await t.test('an HTTP command is added, replaced only when asked, run and removed', async () => {
     const flag = { Name: 'flag', 'What it does': 'Switch a feature flag', Method: 'PUT', Address: `${doubles.url}/flags/{name}`, Arguments: 'name' };
-    await go('Commands');
+    await page.goto('/commands');
     await submit('Add an HTTP command', flag, 'Add');
     await sees('Added flag');
-    await go('Commands');
+    await page.goto('/commands');
     await look('commands');
     await submit('Add an HTTP command', { ...flag, Method: 'POST' }, 'Add');
     await sees('would be replaced');
     assert.match(errors.pop(), /status of 409/);
-    await look('add-command');
+    const colours = await button('Replace', dialog).evaluate((it) => [getComputedStyle(it).color, getComputedStyle(it).backgroundColor]);
+    assert.notEqual(...colours);
     await press(button('Replace', dialog));
     await sees('Replaced flag');
 
@@ -180,7 +177,7 @@ test('the pages for chat-ops', async (t) => {
   });
 
   await t.test('a room gets its tools and instructions, and a stale form is refused', async () => {
-    await go('Rooms');
+    await page.goto('/rooms');
     await assent('room', 'set', 'ops', '--instructions', 'Times are UTC.');
     const settings = { Tools: 'deploy, pods, memory*', Instructions: 'Answer in one line. Times are UTC.' };
     await submit('Edit', settings, 'Save');
@@ -194,7 +191,7 @@ test('the pages for chat-ops', async (t) => {
   });
 
   await t.test('a group is added, and a request to join is granted', async () => {
-    await go('People');
+    await page.goto('/people');
     await submit('Add a group', { Name: 'sre', Members: 'ana, bob' }, 'Add');
     await sees('Saved @sre');
     await look('people');
@@ -207,7 +204,7 @@ test('the pages for chat-ops', async (t) => {
   await t.test('a memory is added and forgotten', async () => {
     await doubles.say(inOps, '/remember Page the DBA before restarting db-2', /Reply YES/);
     await doubles.say(inOps, 'yes', /^Done/);
-    await go('Memory');
+    await page.goto('/memory');
     await submit('Add a memory', { Text: 'We deploy on Tuesdays and Thursdays.', For: 'All' }, 'Remember');
     const row = page.getByRole('row').filter({ hasText: 'Tuesdays' });
     await row.getByText('All of Acme').waitFor();

@@ -88,7 +88,10 @@ async fn activity(request: &PageRequest) -> ToolResult<Html> {
     let upcoming = routines::table_of(request, first(&others), NOTHING);
     let upcoming = list("Next routines", "/routines", "Routines", upcoming);
     let latest = list("Latest actions", "/approvals/history", "History", latest);
-    Ok(html![block("figures", figures), news, upcoming, latest])
+    Ok(html![
+        block("figures", figures),
+        block("lists", html![news, upcoming, latest])
+    ])
 }
 
 async fn table_of(request: &PageRequest, actions: &[Action]) -> ToolResult<Html> {

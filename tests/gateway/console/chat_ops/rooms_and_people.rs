@@ -29,14 +29,13 @@ async fn a_room_is_edited_renamed_and_removed() {
         "reload",
     );
     let renamed = ana.submit("/rooms", "Rename", &[("name", "#SRE")]).await;
-    assert_says(&renamed, &["#sre", "Be brief.", "routine standup"]);
+    assert_says(&renamed, &["#sre", "Be brief."]);
 
-    assert_refused(
-        &ana.try_submit("/rooms", "Remove", &[]).await,
-        422,
-        "“Tools”",
-    );
-    ana.submit("/rooms", "Edit", &[("tools", "")]).await;
+    assert_lacks(&renamed, &["Remove"]);
+    let remove = format!("/rooms/{}/remove", ana.id_in("/rooms", "/rooms/").await);
+    assert_refused(&ana.post(&remove, &[]).await, 422, "“Tools”");
+    let lifted = ana.submit("/rooms", "Edit", &[("tools", "")]).await;
+    assert_says(&lifted, &["routine standup"]);
     let removed = ana.submit("/rooms", "Remove", &[]).await;
     assert_says(&removed, &["Removed #sre", "1 piece", "No rooms yet"]);
     assert_says(&ana.read("/").await, &["Routines that failed", "No room"]);

@@ -65,8 +65,8 @@ pub async fn list(request: &PageRequest) -> PageResult {
         );
     }
     let how =
-        "Add the bot to a group, and send `/room ops` there. On Slack and Matrix, `!room ops`.";
-    let more = (!rows.is_empty()).then(|| note(&format!("For another room: {how}")));
+        "Add the bot to a group, and send `/room NAME` there (on Slack and Matrix, `!room NAME`).";
+    let more = (!rows.is_empty()).then(|| note(&format!("Need another room? {how}")));
     let columns = ["Room", "Tools", "Instructions", ""];
     let rooms = table(&columns, rows, empty("No rooms yet", how));
     let about = "The group chats that belong to your org. Each can have its own tools and \
@@ -109,7 +109,8 @@ fn buttons(
     let edit = form("edit").showing(&settings_of(room)).fields([
         Field::text("tools", "Tools").value(typed_tools(room)).hint(
             "Only these may be used there: names or patterns such as infra__*, with commas \
-             between. Left empty, all may, but none in a room that is shared.",
+             between. Left empty, all may, but none in a room that is shared. A room can be \
+             removed only while this is empty.",
         ),
         Field::area("instructions", "Instructions")
             .maybe(room.instructions.as_ref())
@@ -128,10 +129,13 @@ fn buttons(
         ));
     }
     let waiting = work.waiting_on(Removable::Room(room.clone()));
+    // Unpinned, a group has every tool, and lifting a limit may need a second person.
+    let remove = room.tools.is_unlimited();
+    let remove = remove.then(|| form("remove").confirm_removal(consequence, &waiting));
     html![
         edit.dialog("Edit", "Save"),
         name_dialog(form("rename").showing(&room.name), &room.name, "Rename"),
-        form("remove").confirm_removal(consequence, &waiting)
+        remove
     ]
 }
 

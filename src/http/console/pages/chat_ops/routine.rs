@@ -54,7 +54,7 @@ pub fn outcome_badge(entry: &Entry) -> Html {
     let (tone, words) = match entry.outcome {
         Outcome::Queued => (Tone::Info, "Under way"),
         Outcome::Answered => (Tone::Good, "Answered"),
-        Outcome::Proposed => (Tone::Good, "Proposed a write"),
+        Outcome::Proposed => (Tone::Info, "Proposed a write"),
         Outcome::Nothing => (Tone::Plain, "Nothing to say"),
         Outcome::Failed => (Tone::Bad, "Failed"),
         Outcome::Posted => (Tone::Plain, "Posted"),
@@ -131,7 +131,11 @@ fn entry_row(request: &PageRequest, entry: &Entry) -> Vec<Html> {
         Cause::Resolution => "A resolution",
         Cause::Message => "A message",
     };
-    let subject = (entry.cause != Cause::Schedule).then(|| visible(&entry.subject));
+    let subject = match entry.cause {
+        Cause::Schedule => None,
+        Cause::ByHand => Some(visible(entry.subject.trim_start_matches("member:"))),
+        _ => Some(visible(&entry.subject)),
+    };
     let remark = entry.remark.as_deref();
     let remark = remark.map(|remark| capital(&visible(&advice::for_page(remark))));
     let proposal = entry.action.map(|id| format!("/approvals/{id}"));

@@ -51,6 +51,8 @@ pub async fn show(request: &PageRequest) -> PageResult {
             note("Its values and its output are not open to you.")
         ]
     });
+    let is_undecided = run.is_shown && action.state().is_waiting();
+    let warning = action.warning().filter(|_| is_undecided);
     let body = card(html![
         block(
             "row",
@@ -58,8 +60,9 @@ pub async fn show(request: &PageRequest) -> PageResult {
         ),
         request.for_writers(stop_buttons(request, &run)),
         hidden,
-        Html::from_iter(steps),
         run.is_shown.then(|| outcome(action, &work)),
+        Html::from_iter(steps),
+        warning.map(|words| notice(Tone::Warn, words)),
         request.for_writers(confirmation(request, action)),
     ]);
     let page = Page::new("Run", format!("Request `{id}`"));
@@ -122,8 +125,7 @@ fn outcome(action: &Action, work: &WorkReport) -> Html {
         return action_status::outcome(action, work);
     }
     let Some(receipt) = action.receipt() else {
-        let warning = action.warning().filter(|_| action.state().is_waiting());
-        return warning.map(|words| notice(Tone::Warn, words)).into();
+        return NOTHING;
     };
     let is_output = |line: &&str| line.starts_with(OUTPUT_GUTTER.trim_end());
     let lines: Vec<_> = receipt.lines().filter(|line| !is_output(line)).collect();

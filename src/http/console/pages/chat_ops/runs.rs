@@ -42,5 +42,5 @@ pub async fn list(request: &PageRequest) -> PageResult {
     ];
     let page = Page::new("Runs", "Every write that has had its YES, with its output.");
     let history = button_to("/approvals/history", "All history");
-    request.show(page.buttons(history), live(true, body))
+    request.show(page.buttons(history), live(true, block("lists", body)))
 }

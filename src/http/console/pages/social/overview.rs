@@ -1,5 +1,6 @@
 //! The social pack's part of the first page.
 
+use assent_gate::FAILED_LATELY;
 use assent_social::tools::{comments_inbox::CommentList, names, read_posts::PostList};
 use serde_json::json;
 
@@ -23,8 +24,15 @@ pub async fn summary(request: &PageRequest) -> (Html, Html) {
     let due: Option<PostList> = request.read_as(names::LIST_POSTS, due).await.ok();
     let to_paste = due.map(|due| due.posts.len()).filter(|count| *count > 0);
 
+    let week_ago = request.store().clock().ago(FAILED_LATELY);
+    let since = request.zone().to_datetime(week_ago).date();
+    let failed = json!({ "state": "failed", "startDate": since.to_string(), "limit": MAX_COUNTED });
+    let failed: Option<PostList> = request.read_as(names::LIST_POSTS, failed).await.ok();
+    let failed = failed.map(|it| it.posts.len()).filter(|count| *count > 0);
+
     let posts = queue.map(|queue| queue.posts);
     let tiles = html![
+        failed.map(|count| count_tile("/posts?state=failed", "Posts that failed this week", count)),
         to_paste.map(|count| count_tile("/posts?state=to_paste", "Posts to paste", count)),
         posts
             .as_ref()
@@ -34,7 +42,7 @@ pub async fn summary(request: &PageRequest) -> (Html, Html) {
     let upcoming = posts.filter(|posts| !posts.is_empty()).map(|mut posts| {
         posts.truncate(UPCOMING_SHOWN);
         let table = posts::table_of(request, &posts, NOTHING);
-        section("Coming up", "", button_to("/calendar", "Calendar"), table)
+        section("Coming up", "", link("/calendar", "Calendar"), table)
     });
     (tiles, html![upcoming])
 }
