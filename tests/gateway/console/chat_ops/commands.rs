@@ -116,7 +116,7 @@ async fn adding_refuses_in_the_forms_words_and_asks_before_it_replaces() {
         (("headers", "Authorization"), "NAME: VALUE"),
         (("headers", "Authorization: @token.txt"), "from a file"),
         (("timeout", "48h"), "Check the time-out"),
-        (("preview", "./dry-run.sh"), "http"),
+        (("preview", "./dry-run.sh"), "The preview address"),
         (("name", "help"), "built-in chat command"),
     ] {
         let seen = try_add_command(&ana, &origin, &[change]).await;

@@ -20,10 +20,19 @@ async fn it_shows_what_waits_runs_and_failed_this_week(world: TestApp) {
     let ana = join(&world, "ana", Role::Admin).await;
     assert_says(&ana.read("/").await, &["All is quiet"]);
     let bob = world.member("bob", Role::Member).await;
-    name_room(&world, "ops").await;
     world.infra.state().failing = Some("broken".into());
-    world.infra.state().failing_read = Some("db".into());
     deploy(&world, &bob, "broken").await;
+    world.park(&Person::stranger("ana"), &["next"]).await;
+    world.infra.state().holds = true;
+    deploy(&world, &bob, "slow").await;
+    let page = ana.read("/").await;
+    assert_says(&page, &["Waiting for you 1 Running 1 Failed this week 1"]);
+    assert_says(&page, &["next ana", "slow bob", "broken bob"]);
+    world.infra.state().holds = false;
+    world.release().await;
+
+    name_room(&world, "ops").await;
+    world.infra.state().failing_read = Some("db".into());
     let check = [
         ("when", "0 0 1 1 *"),
         ("does", "run"),
@@ -31,19 +40,17 @@ async fn it_shows_what_waits_runs_and_failed_this_week(world: TestApp) {
     ];
     add_routine(&ana, &check).await;
     ana.submit("/routines/standup", "Run now", &[]).await;
-    world.infra.state().holds = true;
-    deploy(&world, &bob, "slow").await;
-    world.park(&Person::stranger("ana"), &["next"]).await;
-
-    let page = ana.read("/").await;
-    assert_says(&page, &["Waiting for you 1 Running 1 Failed this week 2"]);
+    let failures = [
+        "Running 0 Failed this week 2",
+        "Routines that failed",
+        "standup",
+    ];
+    assert_says(&ana.read("/").await, &failures);
     assert_says(
-        &page,
-        &["next ana", "slow bob", "broken bob", "Routines that failed"],
+        &ana.read("/routines/standup").await,
+        &["Failed", "such service"],
     );
-    assert_says(&ana.read("/routines/standup").await, &["No such service"]);
 
-    world.release().await;
     world.pass(Duration::from_hours(8 * 24)).await;
     assert_says(&ana.read("/").await, &["All is quiet"]);
 }

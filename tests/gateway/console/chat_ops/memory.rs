@@ -27,10 +27,13 @@ async fn each_person_sees_their_own_and_the_orgs(world: TestApp) {
     world.mention(&in_ops, "yes").await;
 
     let his = max.read("/memory").await;
-    assert_says(&his, &["I work nights", "Only you", "Tuesdays"]);
+    assert_says(&his, &["I work nights Only you"]);
+    assert_says(&his, &["Tuesdays All of acme"]);
     assert_lacks(&his, &["DBA"]);
-    assert_says(&ana.read("/memory").await, &["DBA", "#ops", "Tuesdays"]);
-    assert_lacks(&ana.read("/memory?words=TUESDAY").await, &["DBA"]);
+    assert_says(&ana.read("/memory").await, &["DBA first #ops"]);
+    let found = ana.read("/memory?words=TUESDAY").await;
+    assert_says(&found, &["We deploy on Tuesdays"]);
+    assert_lacks(&found, &["DBA"]);
     for page in ana.crawl().await {
         assert_lacks(&page.html, &["I work nights"]);
     }

@@ -48,7 +48,7 @@ async fn output_shows_while_it_runs_and_the_whole_log_afterwards(world: TestApp)
     let lines: String = (1..=9000).map(|n| format!("pod {n} is up\n")).collect();
     let run = running(&world, &ana, &Person::stranger("ana"), &lines).await;
     let page = until_shown(&world, &ana, &run, "pod 9000 is up").await;
-    assert_says(&page, &["Running", "billing", "Stop now"]);
+    assert_says(&page, &["Running", "Stop now", "billing"]);
     assert_lacks(&page, &["Download the log"]);
 
     let output = world.infra.state().latest_output.clone();
@@ -92,8 +92,8 @@ async fn the_last_output_outlasts_a_crash() {
         until_shown(&world, &ana, &run, "3 of 12 pods").await;
         run
     };
+    world.infra.state().holds = false;
     world.crash().await;
-    world.start().await;
     let bob = join(&world, "bob", Role::Admin).await;
     let page = until_shown(&world, &bob, &path, "Outcome unknown").await;
     assert_says(&page, &["3 of 12 pods", "last that was seen"]);

@@ -131,6 +131,16 @@ fn read_header(line: String) -> ToolResult<TypedValue> {
     })
 }
 
+/// Anything but an address would be taken for a program.
+fn read_preview(typed: &str) -> ToolResult<String> {
+    let address = typed.strip_prefix("GET ").unwrap_or(typed).trim();
+    if !address.starts_with("https://") && !address.starts_with("http://") {
+        let refusal = "the preview address starts with https:// or http://";
+        return Err(ToolError::invalid(refusal));
+    }
+    Ok(format!("GET {address}"))
+}
+
 fn read_draft(input: &Input) -> ToolResult<Draft> {
     let headers = input.list("headers", '\n').into_iter().map(read_header);
     let headers = headers.collect::<ToolResult<Vec<_>>>()?;
@@ -142,10 +152,7 @@ fn read_draft(input: &Input) -> ToolResult<Draft> {
     }
     let timeout = input.get("timeout").map(parse_timeout).transpose();
     let call = format!("{} {}", input.need("method")?, input.need("address")?);
-    let preview = input.get("preview").map(|typed| {
-        let address = typed.strip_prefix("GET ").unwrap_or(typed);
-        format!("GET {address}")
-    });
+    let preview = input.get("preview").map(read_preview).transpose()?;
     Ok(Draft {
         name: input.need("name")?.to_owned(),
         about: input.owned("about"),
