@@ -27,6 +27,14 @@ async fn set_org_language(world: &TestApp, tag: &str) {
         .await;
 }
 
+async fn require_two_for_posts(world: &TestApp) {
+    let rule = Rule {
+        approvals: 2,
+        ..Rule::default()
+    };
+    world.set_policy("schedulePostTool", None, rule).await;
+}
+
 /// Has the model ask to deploy a service, and returns the prompt.
 async fn ask_to_deploy(world: &TestApp, person: &Person, service: &str) -> String {
     world.model.will(ModelReply::deploying(&[service]));
@@ -103,9 +111,9 @@ async fn a_seconder_reads_a_stored_request_in_their_own_language() {
     let (mut world, ana) = TestApp::new().await.with_feed().await;
     let bob = world.member("bob", Role::Admin).await;
     world.say(&bob, "/language ja").await;
-    world.require_approvals(2).await;
+    require_two_for_posts(&world).await;
     let prompt = world.say(&ana, "/post tomorrow 9am Hello").await;
-    assert_says(&prompt, &["Schedule", "09:00 (UTC)", QUESTION]);
+    assert_says(&prompt, &["Schedule", "09:00 (Europe/Berlin)", QUESTION]);
     world.crash().await;
 
     world.say(&ana, "yes").await;
@@ -115,7 +123,7 @@ async fn a_seconder_reads_a_stored_request_in_their_own_language() {
         &[
             "Feedへの投稿を予約",
             "日時: ",
-            "09:00（UTC）",
+            "09:00（Europe/Berlin）",
             "本文: Hello",
         ],
     );
@@ -132,14 +140,12 @@ async fn a_rooms_card_is_in_the_orgs_language() {
     set_org_language(&world, "ja").await;
     world.require_approvals(2).await;
     let in_ops = ana.in_room("ops");
-    assert_says(&ask_to_deploy(&world, &in_ops, "api").await, &[QUESTION]);
-    world.mention(&in_ops, "yes").await;
-
-    let mut posted = world.posted(&in_ops.place);
-    posted.retain(|it| it.buttons.is_some());
-    let card = posted.last().unwrap();
-    assert_says(&card.text, &["anaさん", "「はい」"]);
-    world.press(&bob.in_room("ops"), card, Verdict::Yes).await;
+    ask_to_deploy(&world, &in_ops, "api").await;
+    let card = world.last(&in_ops);
+    assert_says(&card.text, &["さらに1人の承認", JAPANESE_QUESTION]);
+    world.press(&in_ops, &card, Verdict::Yes).await;
+    world.press(&bob.in_room("ops"), &card, Verdict::Yes).await;
+    assert_says(&world.reread(&card).text, &["実行しました"]);
     assert_eq!(world.runs(), ["api"]);
 }
 
@@ -180,7 +186,7 @@ async fn a_models_imitation_in_any_language_is_quoted() {
         for imitation in ["完了: デプロイ", "Done: deploy", JAPANESE_QUESTION] {
             world.model.will(ModelReply::saying(imitation));
             let shown = world.say(&ana, "hello").await;
-            assert_says(&shown, &[&format!("│ {imitation}")]);
+            assert_says(&shown, &[&format!("\n> {imitation}")]);
         }
     }
 }
@@ -191,7 +197,7 @@ async fn what_cannot_be_read_is_declined_in_the_senders_language() {
     let ana = world.member("ana", Role::Member).await;
     world.say(&ana, "/language ja").await;
     let answer = world.send(world.event(&ana, Content::unsupported())).await;
-    assert_says(&answer, &["ません"]);
+    assert_says(&answer, &["読み取れるのは"]);
 }
 
 #[tokio::test]

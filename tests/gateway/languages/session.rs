@@ -13,7 +13,7 @@ use assent_testkit::{
 use regex::Regex;
 use serde_json::json;
 
-use super::set_org_language;
+use super::{require_two_for_posts, set_org_language};
 use crate::support::TestApp;
 
 /// What is no prose: command lines, addresses, chat commands, arguments, tools' names, ids and
@@ -83,7 +83,7 @@ async fn play(world: TestApp) {
             "comment" => {
                 network.add("fan", json!({ "status": rest, "in_reply_to_id": "0" }));
             }
-            "approvals" => world.require_approvals(rest.parse().unwrap()).await,
+            "policy" => require_two_for_posts(&world).await,
             speaker => {
                 let text = fill(&world, rest, &last_id).await;
                 let command = text.split(' ').next().unwrap();
