@@ -115,12 +115,16 @@ pub async fn accounts_ever_linked(db: &mut impl Reader, org: OrgId) -> Result<Ve
 /// so.
 async fn keep_an_admin(tx: &mut Tx, leaving: &Member, by: Actor<'_>) -> Result<()> {
     orgs::lock(tx, leaving.org.id).await?;
+    if matches!(by, Actor::Operator) {
+        return Ok(());
+    }
     let mut admins = members::all(tx, leaving.org.id).await?;
     admins.retain(|member| member.role == Role::Admin);
     match admins.as_slice() {
-        [only] if only.id == leaving.id && !matches!(by, Actor::Operator) => Err(Error::invalid(
-            say::tenancy::only_admin(&only.name, &only.org.name),
-        )),
+        [only] if only.id == leaving.id => Err(Error::invalid(say::tenancy::only_admin(
+            &only.name,
+            &only.org.name,
+        ))),
         _ => Ok(()),
     }
 }
