@@ -47,7 +47,7 @@ const TEMPLATES: &[&str] = &[
     "tool import help-desk <api> --except list --base-url https://other.example.org/v2",
     "mcp add infra --url <server>?team=<secret> --header X-Team:<secret> --read-only restart --timeout <length>",
     "mcp add infra --url <server> --except restart",
-    "mcp add notes --env KEY=<secret> --env MOOD=<escaped> -- /bin/sh -c <script> <text>",
+    "mcp add notes --env PLAIN=@<secret-file> --env MOOD=<escaped> -- /bin/sh -c <script> <text>",
     "mcp mark infra status write",
     "policy set <tool> --approvals 2 --seconders <who> --wait <length>",
     "policy set <tool> --when q=<text> --callers <who> --standing <length>",

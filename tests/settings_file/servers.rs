@@ -1,6 +1,10 @@
 //! MCP servers and imported APIs, which are asked before the transaction.
 
-use assent::settings_file::Options;
+use assent::{
+    admin::{self, Admin},
+    settings_file::Options,
+};
+use assent_commands::tool_sets;
 use assent_testkit::{
     doubles::mcp::{McpDouble, TOKEN, tool},
     on_both_databases,
@@ -117,4 +121,35 @@ async fn a_server_takes_the_place_of_an_import_only_with_prune() {
         headings(&applied),
         ["remove imports desk", "add servers desk"]
     );
+}
+
+#[tokio::test]
+async fn an_import_whose_source_was_not_stored_is_kept_until_it_is_given_one() {
+    let site = Site::new().await;
+    site.save("api.json", API);
+    site.apply("[imports.desk]\nsource = 'api.json'\nonly = ['l*']")
+        .await;
+    let stored = tool_sets::open_all(&mut &site.store, site.acme.id).await;
+    let mut set = stored.unwrap().remove(0);
+    set.import_options = None;
+    let operator = Admin::operator(&site.store, &site.acme);
+    admin::custom_tools::import(&operator, set).await.unwrap();
+
+    let exported = site.export().await;
+    assert_says(
+        &exported,
+        &["[imports.desk]\nbase_url", "only = [\"list\"]"],
+    );
+    assert!(
+        site.try_file(&exported, PRUNE)
+            .await
+            .unwrap()
+            .changes
+            .is_empty()
+    );
+    let edited = exported.replace("list", "open");
+    assert_says(&site.refusal_of(&edited, false).await, &["give the source"]);
+    let with_source = format!("{edited}source = 'api.json'");
+    let applied = site.try_file(&with_source, PRUNE).await.unwrap();
+    assert_says(&shown(&applied), &["it adds desk__open"]);
 }
