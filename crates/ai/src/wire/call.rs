@@ -1,7 +1,8 @@
 //! A chat call, and the views of it that several protocols share.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
 
+use regex::Regex;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -34,11 +35,14 @@ impl ChatCall<'_> {
     /// Many models take no system message but the first.
     pub(super) fn user_text<'t>(&self, position: usize, text: &'t str) -> Cow<'t, str> {
         let situation = self.request.situation;
-        if situation.is_empty() || self.latest_user_message() != Some(position) {
+        if situation.is_empty() {
             return text.into();
         }
-        // It quotes other people, whose words must not pass for what follows it.
-        let situation = situation.replace("</situation", "<\\/situation");
+        let text = without_situation_tags(text);
+        if self.latest_user_message() != Some(position) {
+            return text;
+        }
+        let situation = without_situation_tags(situation);
         format!("<situation>\n{situation}\n</situation>\n\n{text}").into()
     }
 
@@ -165,6 +169,16 @@ pub(super) fn insert_thinking(
             blocks.insert(position.min(blocks.len()), block);
         }
     }
+}
+
+/// People's words, in a message or quoted in the situation, must neither begin one nor end it.
+fn without_situation_tags(text: &str) -> Cow<'_, str> {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i-u)<(/?situation)").expect("a valid pattern"));
+    if !text.contains('<') {
+        return text.into();
+    }
+    TAG.replace_all(text, "&lt;$1")
 }
 
 /// Some providers refuse a block of blank text.
