@@ -88,6 +88,13 @@ test('the pages of documents, files, brands, campaigns and comments', async (t) 
     assert.equal(download.suggestedFilename(), 'Preise für 2027.txt');
   });
 
+  await t.test("the rules for importing a file hold for a member's upload", async () => {
+    await assent('policy', 'set', 'uploadFromUrlTool', '--callers', 'admin');
+    await max.goto('/files');
+    await (await dialog(max, 'Upload')).getByLabel(/^File/).setInputFiles(file('mine.txt', 'Mine.'));
+    assert.match(await objection(max, () => fill(max, {}, 'Upload')), /does not let max/);
+  });
+
   await t.test("a brand's voice is not overwritten unnoticed", async () => {
     await assent('brand', 'add', 'Acme', '--voice', 'Dry', '--on', 'x=No emoji');
     await ana.goto('/knowledge/brands');
@@ -204,6 +211,11 @@ test('the pages of documents, files, brands, campaigns and comments', async (t) 
       const form = await dialog(max, 'Assign', card(max, 'Question 27.'));
       assert.deepEqual(await form.getByRole('option').allInnerTexts(), ['Nobody', 'ana', 'max']);
       await save(max, { Who: { label: 'max' } }, 'Assign');
+
+      await assent('member', 'role', 'max', 'viewer');
+      await ana.goto('/comments');
+      const again = await dialog(ana, 'Assign', card(ana, 'Question 27.'));
+      assert.equal(await again.locator('option:checked').innerText(), 'max (cannot reply)');
     });
 
     await t.test('they are filtered by assignee, campaign and channel', async () => {

@@ -24,7 +24,7 @@ export async function startSocial(t) {
 
   /** Sends a form that the gateway refuses or asks about, and returns the words. The browser logs each such answer. */
   async function objection(page, send) {
-    const logged = page.waitForEvent('console', (message) => /status of 4(09|22)/.test(message.text()));
+    const logged = page.waitForEvent('console', (message) => /status of 4(03|09|22)/.test(message.text()));
     await send();
     await logged;
     errors.pop();

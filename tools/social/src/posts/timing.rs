@@ -1,5 +1,7 @@
 //! When a post goes out: at a time that someone names, or at its channel's next free one.
 
+use std::collections::HashSet;
+
 use assent_base::error::{Error, Result};
 use assent_gate::Caller;
 use assent_store::Reader;
@@ -38,20 +40,18 @@ pub async fn next_free_time(
     let sql = "SELECT publish_at FROM posts \
                WHERE channel_id = $1 AND publish_at > $2 AND deleted_at IS NULL";
     let taken: Vec<Timestamp> = db.sql(sql).bind(channel.id).bind(now).all().await?;
+    let taken: HashSet<_> = taken.into_iter().collect();
     let today = zone.to_datetime(now).date();
-    let mut free = Vec::new();
     // Each post fills one day at most, so this many days have a free time.
     for day in today.series(1.day()).take(taken.len() + 2) {
-        for time in &channel.posting_times.0 {
-            if let Ok(at) = zone.to_timestamp(day.to_datetime(*time))
-                && at > now
-                && !taken.contains(&at)
-            {
-                free.push(at);
-            }
+        let times = channel.posting_times.0.iter();
+        let instants = times.filter_map(|time| zone.to_timestamp(day.to_datetime(*time)).ok());
+        if let Some(free) = instants.filter(|at| *at > now && !taken.contains(at)).min() {
+            return Ok(free);
         }
     }
-    free.into_iter()
-        .min()
-        .ok_or_else(|| Error::invalid(say::refusals::no_posting_times(&channel.name)))
+    Err(Error::invalid(format!(
+        "{} has no posting times",
+        channel.name
+    )))
 }

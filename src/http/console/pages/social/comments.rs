@@ -1,7 +1,7 @@
 //! What people wrote under the org's posts.
 
 use assent_base::text::clip;
-use assent_core::tenancy::{Member, members};
+use assent_core::tenancy::{Member, MemberId, Role, members};
 use assent_gate::{Caller, Mode, ToolResult};
 use assent_social::{
     comments::{self, CommentStatus},
@@ -62,9 +62,12 @@ pub async fn list(request: &PageRequest) -> PageResult {
     request.show(page.tabs(filters.tabs()), body)
 }
 
-/// The members whose role and the org's policy let them reply.
+/// The members whose role and the org's policy let them reply. A viewer assigns nobody.
 async fn repliers<'a>(request: &PageRequest, members: &'a [Member]) -> ToolResult<Vec<&'a Member>> {
     let mut repliers = Vec::new();
+    if request.member.role < Role::Member {
+        return Ok(repliers);
+    }
     for member in members {
         let caller = Caller {
             member: member.clone(),
@@ -82,8 +85,7 @@ impl Cards<'_> {
     fn draw(&self, comment: &ListedComment) -> Html {
         let written = &comment.untrusted;
         let post = &comment.post;
-        let mut members = self.members.iter();
-        let assignee = members.find(|member| Some(member.id) == comment.assignee_id);
+        let assignee = self.assignee(comment);
         let under = link(&posts::path(post.id), clip(&post.content, POST_CHARS));
         let when = format!(
             "{} · {} · under ",
@@ -115,6 +117,23 @@ impl Cards<'_> {
         block("well", html![heading, prose(&reply.content)])
     }
 
+    /// Whoever has the comment is listed in any case, or saving the dialog would take it from them.
+    fn assignees(&self, comment: &ListedComment) -> Vec<(MemberId, String)> {
+        let repliers = self.repliers.iter();
+        let mut people: Vec<_> = repliers.map(|it| (it.id, it.name.clone())).collect();
+        if let Some(assignee) = self.assignee(comment)
+            && people.iter().all(|(id, _)| *id != assignee.id)
+        {
+            people.push((assignee.id, format!("{} (cannot reply)", assignee.name)));
+        }
+        people
+    }
+
+    fn assignee(&self, comment: &ListedComment) -> Option<&Member> {
+        let mut members = self.members.iter();
+        members.find(|member| Some(member.id) == comment.assignee_id)
+    }
+
     fn buttons(&self, comment: &ListedComment) -> Html {
         let form = |verb| {
             let action = format!("/comments/{}/{verb}", comment.id);
@@ -123,7 +142,7 @@ impl Cards<'_> {
         let mark = |status: CommentStatus, label| {
             (comment.status != status).then(|| form("mark").hidden("status", status).button(label))
         };
-        let people = self.repliers.iter().map(|member| (member.id, &member.name));
+        let people = self.assignees(comment);
         let assignee = Field::select("assignee", "Who answers it", people)
             .or_none("Nobody")
             .maybe(comment.assignee_id);
