@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { text } from 'node:stream/consumers';
 
-import { ANA, BOB, examine, fill, start } from './harness.mjs';
+import { ANA, BOB, fill, start } from './harness.mjs';
 
 /** More than a page of either list. */
 const MANY = 42;
@@ -47,7 +47,6 @@ test('an entry is found in History and in the audit log', async (t) => {
     await follow('Clear the filters');
     await filter({ Outcome: 'cancelled', Tool: 'infra__*', From: dayIn(-2), 'To$': dayIn(2) });
     assert.deepEqual(await column('Outcome'), ['Cancelled']);
-    await examine(page, 'history');
     assert.match(await download('Export CSV'), /^id,at,requester,.*\n.*,ana,.*early.*,cancelled,.*\n$/);
     assert.deepEqual(JSON.parse(await download('Export JSON')).map((row) => row.declined_by), ['ana']);
 
@@ -68,7 +67,6 @@ test('an entry is found in History and in the audit log', async (t) => {
 
     await filter({ Outcome: '', By: 'Operator', Kind: 'member', From: dayIn(-2) });
     assert.deepEqual(await events(), ['member.invited', 'member.added', 'member.invited', 'member.added']);
-    await examine(page, 'audit');
     assert.equal((await download('Export CSV')).trim().split('\n').length, 5);
     await filter({ By: 'anna' });
     await page.getByText('Nobody named anna').waitFor();

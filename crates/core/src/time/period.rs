@@ -70,10 +70,12 @@ impl Period {
             Some(days) => days?,
             None => past_day(&text, now, zone).map(|day| (day, day))?,
         };
-        let after = last.tomorrow().map_err(Error::invalid)?;
+        // People write 9999-12-31 for "no end", and no day follows that one.
+        let after = last.tomorrow().unwrap_or(last);
+        let start_of = |day| when::start_of(day, zone).unwrap_or(Timestamp::MAX);
         Ok(Self {
-            start: when::start_of(first, zone)?,
-            end: when::start_of(after, zone)?,
+            start: start_of(first),
+            end: start_of(after),
         })
     }
 }
@@ -177,6 +179,7 @@ mod tests {
             read(Some("2027-01"), Some("2027-02")).unwrap(),
             "2027-01-01T00:00:00+01:00 2027-03-01T00:00:00+01:00"
         );
+        assert!(read(Some("today"), Some("9999-12-31")).is_ok());
     }
 
     #[test]
