@@ -20,8 +20,9 @@ const NOT_FOR_PAGES: &[&str] = &[
 ];
 
 fn command_line() -> Regex {
-    Regex::new(r"(^|[\s`(])--[a-z]{2}|`assent [a-z]|\bassent [a-z]+ (add|list|set|remove)\b")
-        .unwrap()
+    let nouns = "bot|budget|channel|mcp|media|member|policy|provider|routine|tool";
+    let pattern = format!(r"(^|[\s`(])--[a-z]{{2}}|`assent [a-z]|\bassent ({nouns}) [a-z]");
+    Regex::new(&pattern).unwrap()
 }
 
 #[test]
