@@ -107,8 +107,9 @@ async fn a_tool_is_offered_while_something_is_behind_it(world: TestApp) {
         watched.map(|name| tools.contains(&name.into()))
     };
     assert_eq!(offered_now().await, [false, false, false]);
-    assert_says(&world.say(&ana, "/tools").await, &watched);
-    assert_says(&world.say(&ana, "/run listPosts").await, &["posts"]);
+    let listed = world.say(&ana, "/tools").await;
+    assert_says(&listed, &["ragSearch", "listPosts", "watchlist"]);
+    assert_says(&world.say(&ana, "/run listPosts").await, &["posts: []"]);
 
     let channel = world.add_channel(&world.acme, "feed", []).await;
     assert_eq!(offered_now().await, [true, false, false]);

@@ -98,11 +98,12 @@ async fn a_log_is_read_only_in_its_room_and_by_those_who_may_call_its_tool() {
 
 on_both_databases!(TestApp::on => logs_stay_out_of_the_library_and_go_when_old_or_too_many);
 
-async fn logs_stay_out_of_the_library_and_go_when_old_or_too_many(world: TestApp) {
+async fn logs_stay_out_of_the_library_and_go_when_old_or_too_many(mut world: TestApp) {
     let ana = ana_with_output(&world, numbered_lines(100)).await;
     let files = Files::new(&world.store, &world.config);
+    let store = world.store.clone();
     let names = async || -> Vec<String> {
-        let select = world.store.read("SELECT name FROM files");
+        let select = store.read("SELECT name FROM files");
         select.all().await.unwrap()
     };
     deploy(&world, &ana).await;
@@ -116,6 +117,9 @@ async fn logs_stay_out_of_the_library_and_go_when_old_or_too_many(world: TestApp
     let note = files.keep(&private, "note.txt", b"fits").await.unwrap();
     world.change(async |tx| files.remove(tx, &note).await).await;
 
+    // A node adds up the logs when it stores its first, and then counts only its own.
+    world.crash().await;
+    world.settle().await;
     let newest = log_named_in(&deploy(&world, &ana).await);
     assert_eq!(names().await, [newest]);
 

@@ -20,5 +20,5 @@ async fn told(world: &TestApp, person: &Person) -> String {
     world.model.will(ModelReply::saying("Hello."));
     world.mention(person, "hello").await;
     let request = world.model.last();
-    request.last("system") + &request.situation()
+    [request.last("system"), request.situation()].concat()
 }
