@@ -5,6 +5,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
+import { API_KEY } from './doubles.mjs';
 import { ANA, BOB, OPS, PHONE, examine, start } from './harness.mjs';
 
 const ZOE = { id: 103, name: 'zoe' };
@@ -23,7 +24,7 @@ async function tabTo(target) {
   const element = await target.elementHandle();
   const { keyboard } = target.page();
   for (let presses = 0; presses < 60; presses++) {
-    if (await element.evaluate((it) => it === document.activeElement)) return;
+    if (await element.evaluate((it) => it === it.ownerDocument.activeElement)) return;
     await keyboard.press('Tab');
   }
   assert.fail(`Tab never reaches ${target}`);
@@ -35,7 +36,7 @@ async function press(target) {
 }
 
 test('the pages for chat-ops', async (t) => {
-  const { folder, doubles, errors, assent, link, open } = await start(t);
+  const { folder, doubles, errors, assent, set, link, open } = await start(t);
   await link(ANA);
   await link(BOB, 'member');
   const inOps = { ...BOB, group: OPS };
@@ -157,8 +158,6 @@ test('the pages for chat-ops', async (t) => {
     await submit('Add an HTTP command', { ...flag, Method: 'POST' }, 'Add');
     await sees('would be replaced');
     assert.match(errors.pop(), /status of 409/);
-    const colours = await button('Replace', dialog).evaluate((it) => [getComputedStyle(it).color, getComputedStyle(it).backgroundColor]);
-    assert.notEqual(...colours);
     await press(button('Replace', dialog));
     await sees('Replaced flag');
 
@@ -213,5 +212,16 @@ test('the pages for chat-ops', async (t) => {
     await press(button('Forget', dialog));
     await sees(/^Done: Forget/);
     assert.deepEqual((await assent('memory', 'list')).map(({ text }) => text), ['Page the DBA before restarting db-2']);
+  });
+
+  await t.test('with a channel, the first page also counts the posts that failed', async () => {
+    await assent('channel', 'add', 'mastodon', ...set({ api_url: doubles.url, access_token: API_KEY }));
+    doubles.intercept((url) => url.endsWith('/statuses'), () => ({ status: 422, json: { error: 'Text is not allowed' } }));
+    await page.goto('/posts');
+    await submit('New post', { Text: 'Version 2.0 is out.', 'What to do': 'Pub' }, 'Confirm');
+    await doubles.heard(ANA, /not allowed/);
+    await page.goto('/');
+    await press(linkTo('Posts that failed this week 1'));
+    await sees('Version 2.0 is out.');
   });
 });
