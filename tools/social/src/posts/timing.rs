@@ -50,8 +50,7 @@ pub async fn next_free_time(
             return Ok(free);
         }
     }
-    Err(Error::invalid(format!(
-        "{} has no posting times",
-        channel.name
+    Err(Error::invalid(say::refusals::no_posting_times(
+        &channel.name,
     )))
 }
