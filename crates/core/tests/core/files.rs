@@ -5,6 +5,7 @@ use assent_core::{
     files::*,
     tenancy::{OrgId, Role},
 };
+use assent_store::Reader;
 use assent_testkit::{factories::member, on_both_databases, store::TestStore};
 use serde_json::json;
 use tokio::io::AsyncReadExt;
