@@ -107,6 +107,14 @@ fn a_japanese_schedule_is_due_when_its_english_is() {
     }
 }
 
+#[test]
+fn a_date_is_written_as_its_languages_file_says() {
+    let japanese: Language = "ja".parse().unwrap();
+    let (now, zone) = friday();
+    let date = japanese.show(spell::instant(now, &zone));
+    assert_eq!(date, "2027年1月1日(金) 10:00（Asia/Tokyo）");
+}
+
 static GERMAN: Messages = Messages::new(
     "de",
     "\
@@ -119,7 +127,6 @@ words-times =
     <n> minuten = <n> minutes
 core-gate-question = Antworte mit JA oder NEIN.
 core-time-instant_format = %a, %-d.%-m.%Y, %H:%M
-core-time-weekday_names = Mo, Di, Mi, Do, Fr, Sa, So
 ",
 );
 
@@ -132,10 +139,9 @@ fn a_third_language_needs_only_its_file() {
         german.show(say::gate::question()),
         "Antworte mit JA oder NEIN."
     );
-    assert_eq!(
-        german.scope(|| when::local_time(now, &zone)),
-        "Fr, 1.1.2027, 10:00 (Asia/Tokyo)"
-    );
+    // A date is written in the languages of `languages/`, and this one is not there.
+    let date_format = german.show(say::time::instant_format());
+    assert_eq!(date_format, "%a, %-d.%-m.%Y, %H:%M");
     let untranslated = spell::duration(Duration::from_mins(15));
     assert_eq!(german.show(untranslated), "15 minutes");
 
