@@ -39,7 +39,7 @@ async fn a_provider_says_what_its_removal_does_to_the_agent() {
     let ana = owner(&world).await;
     assert_says(&ana.read(PAGE).await, &["key is deleted. AI is then off"]);
     let url = world.model.serve().await;
-    let spare = [("name", "spare"), ("set.base_url", &*url)];
+    let spare = [("name", "spare"), ("model", "m"), ("set.base_url", &*url)];
     let new = "/settings/ai/new?kind=openai-compatible";
     ana.submit(new, "Check and add", &spare).await;
     assert_says(

@@ -207,7 +207,7 @@ async fn one_admin_cannot_redirect_the_bot_that_a_colleague_speaks_through() {
         .change(async |tx| tx.sql(confine).bind(world.acme.id).run().await)
         .await;
     let replace = async || {
-        ana.post("/settings/bots", &[("kind", "memory"), ("name", "bot")])
+        ana.try_submit("/settings/bots/new?kind=memory&name=bot", "Replace", &[])
             .await
     };
     assert_eq!(replace().await.status, 200);

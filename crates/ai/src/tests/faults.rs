@@ -264,10 +264,13 @@ async fn a_new_key_goes_where_the_old_one_went() {
         [Some(first.get("base_url").unwrap()), Some("another")]
     );
 
-    let by_an_admin = world
-        .ai
-        .add_provider(&world.ana.org, Operator, again(GivenBy::Tenant))
-        .await;
+    let org = &world.ana.org;
+    let new_key = world.ai.add_provider(org, Operator, again(GivenBy::Tenant));
+    new_key.await.expect("an admin may change the key alone");
+    let mut moved = again(GivenBy::Tenant);
+    let elsewhere = format!("{}/other", first.get("base_url").unwrap());
+    moved.credentials.set("base_url", &elsewhere);
+    let by_an_admin = world.ai.add_provider(org, Operator, moved).await;
     assert!(
         by_an_admin
             .unwrap_err()
