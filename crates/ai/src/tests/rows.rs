@@ -289,8 +289,9 @@ async fn converse(world: &TestAi, vendor: &Vendor) {
         "{id}"
     );
     let sent = world.model.last().body.to_string();
+    let latest = r#""<situation>\nIt is Monday.\n</situation>\n\nHow is the API?""#;
     assert!(
-        sent.find("Be brief.").unwrap() < sent.find("It is Monday.").unwrap(),
+        sent.contains(r#""Be brief.""#) && sent.contains(latest),
         "{id}"
     );
     assert_eq!(
