@@ -1,8 +1,11 @@
 //! Giving an MCP server a new key, at the address that it has.
 
 use assent_base::egress::GivenBy;
-use assent_gate::ToolError;
-use assent_mcp::{ServerAddress, ToolRules, servers::Server};
+use assent_gate::{ToolError, is_secret_name};
+use assent_mcp::{
+    Catalog, ListedTool, ServerAddress, ToolRules,
+    servers::{Server, update_listing},
+};
 
 use super::{context::Admin, error::AdminResult, second_person::Outcome, servers};
 
@@ -29,10 +32,12 @@ pub async fn replace_header(
     else {
         return Err(operators_alone().into());
     };
-    let count_before = headers.len();
+    let mut others = headers.iter();
+    let is_there = others.any(|(other, _)| other.eq_ignore_ascii_case(&name));
     headers.retain(|(other, _)| !other.eq_ignore_ascii_case(&name));
-    // A further header, such as `Host`, could lead elsewhere on the operator's private network.
-    let is_credential = headers.len() < count_before || name.eq_ignore_ascii_case("authorization");
+    // Any other header, such as `Host`, could lead elsewhere on the operator's private network.
+    let is_credential =
+        name.eq_ignore_ascii_case("authorization") || (is_there && is_secret_name(&name));
     if !is_credential && !admin.is_operator() {
         given_by = GivenBy::Tenant;
     }
@@ -42,7 +47,21 @@ pub async fn replace_header(
         headers,
         given_by,
     };
-    let rules = ToolRules::default();
-    let added = servers::probe_and_add(admin, server.name.clone(), address, rules).await?;
+    let listed = servers::list_tools(admin, &address).await?;
+    let accepted = Catalog {
+        tools: accepted_tools(server),
+        instructions: listed.instructions.clone(),
+    };
+    let name = server.name.clone();
+    let added = servers::submit(admin, name, (address, accepted), ToolRules::default()).await?;
+    // Whatever is new or has changed then waits to be reviewed, as it would with the old key.
+    if let Outcome::Made(made) = &added.result {
+        update_listing(admin.store, made.org_id, made.id, &listed).await?;
+    }
     Ok(added.result)
+}
+
+fn accepted_tools(server: &Server) -> Vec<ListedTool> {
+    let accepted = server.offered().filter(|(_, status)| status.is_accepted());
+    accepted.map(|(tool, _)| tool.clone()).collect()
 }

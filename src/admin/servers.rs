@@ -75,7 +75,8 @@ pub async fn add(
         headers: request.headers,
         given_by: admin.given_by(),
     };
-    probe_and_add(admin, name, address, request.rules).await
+    let catalog = list_tools(admin, &address).await?;
+    submit(admin, name, (address, catalog), request.rules).await
 }
 
 /// The server that another of this name would replace.
@@ -84,17 +85,22 @@ pub async fn existing(admin: &Admin<'_>, name: &str) -> AdminResult<Option<Serve
     Ok(find(&mut store, admin.org.id, &servers::clean_name(name)?).await?)
 }
 
-/// The caller has checked that `admin` may name this address, and may replace this server.
-pub(super) async fn probe_and_add(
+pub(super) async fn list_tools(admin: &Admin<'_>, address: &ServerAddress) -> AdminResult<Catalog> {
+    let listed = probe(address, admin.store.clock()).await;
+    Ok(listed.map_err(|cause| {
+        ToolError::failed(format!("cannot list the tools at {address}: {cause}"))
+    })?)
+}
+
+/// Accepts every tool in the catalog. The caller has checked that `admin` may name this address,
+/// and may replace this server.
+pub(super) async fn submit(
     admin: &Admin<'_>,
     name: String,
-    address: ServerAddress,
+    (address, catalog): (ServerAddress, Catalog),
     rules: ToolRules,
 ) -> AdminResult<WithWarnings<Outcome<Server>>> {
     let store = admin.store;
-    let catalog = probe(&address, store.clock()).await.map_err(|cause| {
-        ToolError::failed(format!("cannot list the tools at {address}: {cause}"))
-    })?;
     let warnings = rules.warnings(&catalog.tools)?;
     let mut proposal = Proposal {
         name,

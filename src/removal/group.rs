@@ -10,7 +10,7 @@ use assent_gate::{policy, policy::Policy};
 use assent_store::Tx;
 use serde_json::json;
 
-use super::{removals::Removals, work::describe_action};
+use super::removals::Removals;
 
 /// What waited on a group that has been removed.
 pub struct RemovedGroup {
@@ -62,7 +62,7 @@ impl Removals {
                 .cancel_if_short_of_approvers(tx, &action, by)
                 .await?
             {
-                ended.push(describe_action(&action));
+                ended.push(self.describe_to(tx, by, &action).await?);
             }
         }
         Ok(ended)

@@ -2,7 +2,10 @@
 
 use std::{borrow::BorrowMut, path::PathBuf, sync::Arc};
 
-use assent_base::{error::Result, language::Localized};
+use assent_base::{
+    error::{Error, Result},
+    language::Localized,
+};
 use assent_core::{
     audit,
     audit::Actor,
@@ -12,16 +15,16 @@ use assent_core::{
     files::{File, FileId, Files},
     jobs::Queue,
     say,
-    tenancy::{Member, OrgId, orgs, rooms},
+    tenancy::{Member, OrgId, members, orgs, rooms},
 };
 use assent_gate::{
-    Gate, RunAction, State,
+    Action, Gate, RunAction, State,
     pack::{AnyReader, Pack, Removable},
 };
 use assent_store::{Store, Tx};
 use serde_json::{Value, json};
 
-use super::work::{UnfinishedWork, action_asks, action_needs, describe_action};
+use super::work::{UnfinishedWork, action_asks, action_needs, describe_action, without_values};
 use crate::features;
 
 /// What it takes to remove things, and to end the work that waits on them.
@@ -183,6 +186,29 @@ impl Removals {
         erased.map(|()| ended)
     }
 
+    /// A line for whoever ended an action, without the values that they may not see.
+    pub(super) async fn describe_to(
+        &self,
+        tx: &mut Tx,
+        reader: Actor<'_>,
+        action: &Action,
+    ) -> Result<String> {
+        let Actor::Member(name) = reader else {
+            return Ok(describe_action(action));
+        };
+        let org = orgs::get(tx, action.org).await?;
+        let member = match members::named(tx, &org, name).await {
+            Ok(member) => member,
+            Err(Error::NotFound(_)) => return Ok(without_values(action)),
+            Err(error) => return Err(error),
+        };
+        if self.gate.visibility(&member).await?.shows(action) {
+            Ok(describe_action(action))
+        } else {
+            Ok(without_values(action))
+        }
+    }
+
     async fn read_work(&self, db: AnyReader<'_>, orgs: &[OrgId]) -> Result<UnfinishedWork> {
         UnfinishedWork::read(db, &self.gate, &self.packs, orgs).await
     }
@@ -217,7 +243,7 @@ impl Removals {
         let mut ended = Vec::new();
         for action in work.actions.iter().filter(|it| action_needs(it, &thing)) {
             self.gate.cancel_because(tx, action, by, &cause).await?;
-            let mut line = describe_action(action);
+            let mut line = self.describe_to(tx, by, action).await?;
             if action.state() == State::Running {
                 line.push_str(" (running: its step goes on)");
             }
@@ -259,7 +285,7 @@ impl Removals {
                     .cancel_if_short_of_approvers(tx, action, removal.by)
                     .await?
             {
-                ended.push(describe_action(action));
+                ended.push(self.describe_to(tx, removal.by, action).await?);
             }
         }
         for work in removal.work.queued {

@@ -112,6 +112,6 @@ pub fn describe_action(action: &Action) -> String {
     )
 }
 
-fn without_values(action: &Action) -> String {
+pub(super) fn without_values(action: &Action) -> String {
     format!("request {} of {}", action.id, action.requester_name())
 }

@@ -9,6 +9,7 @@ mod pages;
 mod policy_rooms;
 mod removals;
 mod second_person;
+mod server_credentials;
 mod settings;
 mod sign_in;
 mod stale;

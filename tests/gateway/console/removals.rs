@@ -71,3 +71,19 @@ async fn a_server_names_and_cancels_the_requests_for_its_tools(world: TestApp) {
         &["Cancelled:", "the MCP server infra was removed"],
     );
 }
+
+#[tokio::test]
+async fn the_report_of_a_removal_withholds_values_from_who_may_not_call_their_tool() {
+    let world = TestApp::new().await;
+    let ana = owner(&world).await;
+    let bob = world.member("bob", Role::Member).await;
+    let only_bob = [("tools", "deploy"), ("approvals", "1"), ("callers", "bob")];
+    ana.submit("/settings/policy", "Add a policy", &only_bob)
+        .await;
+    world.park(&bob, &["billing"]).await;
+    let id = world.named("bob").await.id;
+    let path = format!("/settings/members/{id}/remove");
+    let report = ana.post(&path, &[]).await.text();
+    assert_says(&report, &["Removed bob.", "of bob"]);
+    assert!(!report.contains("billing"), "{report}");
+}

@@ -2,7 +2,7 @@
 
 use std::{ops::Deref, sync::Arc};
 
-use assent_base::{egress::GivenBy, error::Result};
+use assent_base::{egress::GivenBy, error::Result, language::Localized};
 use assent_core::{
     audit::Actor,
     delivery::Outbox,
@@ -57,8 +57,8 @@ pub struct TestMcp {
 #[serde(rename_all = "snake_case")]
 enum Outcome {
     Succeeded(Done),
-    Failed(String),
-    Unknown(String),
+    Failed(Localized),
+    Unknown(Localized),
 }
 
 /// Offers one tool as it was when a test took it, whatever has changed since.
