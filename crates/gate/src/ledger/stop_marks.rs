@@ -6,12 +6,15 @@ use std::collections::BTreeSet;
 
 use assent_base::error::{Error, Result};
 use assent_core::tenancy::{Account, OrgId, orgs};
-use assent_store::{Query, Reader, Reads, Signal, Store, Tx, record, stored_as_text};
+use assent_store::{Deferred, Query, Reader, Signal, Store, Tx, record, stored_as_text};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use super::actions;
-use crate::action::{Action, ActionId};
+use crate::{
+    action::{Action, ActionId},
+    caller::Caller,
+};
 
 /// How much of an action a person wants stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -35,8 +38,15 @@ pub struct Stopped {
 record! {
     /// The two things that keep an approved step from starting.
     pub struct Brakes {
-        pub is_stopped: bool,
-        pub is_frozen: bool,
+        is_stopped: bool,
+        is_frozen: bool,
+    }
+}
+
+impl Brakes {
+    /// Whether no `stop` has come, and the freeze is as it was when `caller` was read.
+    pub fn are_as_checked_for(&self, caller: &Caller) -> bool {
+        !self.is_stopped && self.is_frozen == caller.member.org.frozen
     }
 }
 
@@ -73,14 +83,19 @@ pub async fn read(db: &mut impl Reader, action: &Action) -> Result<Option<Stop>>
     Ok(mark.flatten())
 }
 
-/// Like [`read`], but shares a round trip with the next of `reads`. Call the returned function
-/// after that has run.
-pub async fn read_later(
-    reads: &mut Reads<'_>,
-    action: &Action,
-) -> Result<impl FnOnce() -> Result<Option<Stop>> + use<>> {
-    let mark = select(reads, action).defer_all().await?;
-    Ok(move || mark.optional::<Option<Stop>>().map(Option::flatten))
+/// A mark whose reading shares a round trip with the next statement.
+pub struct LaterStop(Deferred);
+
+impl LaterStop {
+    pub async fn read(db: &mut impl Reader, action: &Action) -> Result<Self> {
+        select(db, action).defer_all().await.map(Self)
+    }
+
+    /// Fails unless that statement has run.
+    pub fn is_marked(&self) -> Result<bool> {
+        let mark: Option<Option<Stop>> = self.0.optional()?;
+        Ok(mark.flatten().is_some())
+    }
 }
 
 fn select<'a>(db: &'a mut impl Reader, action: &Action) -> Query<'a> {
@@ -103,15 +118,20 @@ pub async fn stopped_by(db: &mut impl Reader, action: &Action) -> Result<String>
     Ok(name.unwrap_or_else(|| action.requester_name().to_owned()))
 }
 
-/// Takes the org's lock, so that neither brake can be applied until `tx` ends.
-pub async fn lock_brakes(tx: &mut Tx, action: &Action) -> Result<Brakes> {
+/// Takes the org's lock, so that neither brake can be applied until `tx` ends. Call the returned
+/// function after the next statement has run.
+pub async fn lock_brakes(
+    tx: &mut Tx,
+    action: &Action,
+) -> Result<impl FnOnce() -> Result<Brakes> + use<>> {
     orgs::defer_lock(tx, action.org).await?;
     let select = tx.sql(
         "SELECT a.stop IS NOT NULL AS is_stopped, o.frozen AS is_frozen \
          FROM actions a JOIN orgs o ON o.id = a.org_id \
          WHERE a.org_id = $1 AND a.id = $2",
     );
-    select.bind(action.org).bind(action.id).one().await
+    let brakes = select.bind(action.org).bind(action.id).defer_all().await?;
+    Ok(move || brakes.one())
 }
 
 /// Whether an action that this account's members asked for is marked, and has yet to end.

@@ -79,10 +79,10 @@ impl<'a> Attempt<'a> {
         // stopped action for another cause.
         let store = self.store;
         let mut reads = store.reads();
-        let stop = stop_marks::read_later(&mut reads, &self.action).await?;
+        let stop = stop_marks::LaterStop::read(&mut reads, &self.action).await?;
         let checked = Authority::check(&mut reads, self.checks, &mut self.action).await;
         reads.send_deferred().await?;
-        if stop()?.is_some() {
+        if stop.is_marked()? {
             return self.end_stopped(store.begin().await?).await;
         }
         let mut authority = match checked {
@@ -151,8 +151,30 @@ impl<'a> Attempt<'a> {
     async fn begin_step(&mut self, caller: &Caller) -> Result<Option<Tx>> {
         let mut tx = self.store.begin().await?;
         let brakes = stop_marks::lock_brakes(&mut tx, &self.action).await?;
-        let is_as_checked = !brakes.is_stopped && brakes.is_frozen == caller.member.org.frozen;
-        Ok(is_as_checked.then_some(tx))
+        tx.send_deferred().await?;
+        Ok(brakes()?.are_as_checked_for(caller).then_some(tx))
+    }
+
+    /// Marks a remote step as running, on the disk. Returns `false`, having done nothing, where
+    /// [`begin_step`](Self::begin_step) would return `None`.
+    async fn mark_running(&mut self, step: usize, caller: &Caller) -> Result<bool> {
+        let mut tx = self.store.begin().await?;
+        let brakes = stop_marks::lock_brakes(&mut tx, &self.action).await?;
+        // The mark shares the brakes' round trip, and is rolled back if one is on.
+        let mut started = self.action.clone();
+        started.steps[step].progress = Progress::Running;
+        let trigger = self.trigger();
+        self.transitions
+            .apply(&mut tx, &mut started, Event::StepStarted, trigger)
+            .await?;
+        recent_runs::note(&mut tx, started.org, &started.steps[step]).await?;
+        self.lease.fence(&mut tx).await?;
+        if !brakes()?.are_as_checked_for(caller) {
+            return Ok(false);
+        }
+        tx.commit_durably().await?;
+        self.action = started;
+        Ok(true)
     }
 
     async fn run_local(
@@ -185,14 +207,9 @@ impl<'a> Attempt<'a> {
         let RemoteCall { step, caller, .. } = call;
         let secrets = self.checks.secrets.load().await?;
         let stops = self.store.watch(Signal::Stop);
-        let Some(mut tx) = self.begin_step(caller).await? else {
+        if !Box::pin(self.mark_running(step, caller)).await? {
             return Ok(());
-        };
-        self.action.steps[step].progress = Progress::Running;
-        self.apply(&mut tx, Event::StepStarted).await?;
-        recent_runs::note(&mut tx, self.action.org, &self.action.steps[step]).await?;
-        self.lease.fence(&mut tx).await?;
-        tx.commit_durably().await?;
+        }
 
         let context = RunContext {
             store: self.store,

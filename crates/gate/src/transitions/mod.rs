@@ -16,6 +16,7 @@ use assent_core::{
     delivery::{Outbox, ThreadId},
     jobs::{Lease, Placement, Queue},
     say,
+    tenancy::orgs,
 };
 use assent_store::{Signal, Tx};
 use cards::Cards;
@@ -33,7 +34,7 @@ use crate::{
     checks::seconders,
     history,
     jobs::{Resume, RunAction},
-    ledger::{actions, slot, stop_marks, waiting},
+    ledger::{actions, slot, stop_marks::LaterStop, waiting},
     wording::{prompts, receipts},
 };
 
@@ -158,6 +159,12 @@ impl Transitions {
     ) -> Result<Option<Resume>> {
         let messages = &self.messages;
         let mut resume = None;
+        let mut stop = None;
+        if matches!(event, Event::LastStepSucceeded) && action.by_model {
+            // It is read together with the end of the audit log.
+            orgs::defer_lock(tx, action.org).await?;
+            stop = Some(LaterStop::read(tx, action).await?);
+        }
         for effect in action.apply(&event) {
             match effect {
                 SideEffect::MarkStepsUnknown => mark_steps_unknown(action),
@@ -193,7 +200,7 @@ impl Transitions {
                     messages.tell_absent_requester(tx, action).await?;
                 }
                 SideEffect::TellAgent => resume = report_to_agent(action),
-                SideEffect::ResumeAgent => resume = results_for_agent(tx, action).await?,
+                SideEffect::ResumeAgent => resume = results_for_agent(action, stop.take())?,
             }
         }
         Ok(resume)
@@ -325,12 +332,15 @@ fn report_to_agent(action: &Action) -> Option<Resume> {
     })
 }
 
-async fn results_for_agent(tx: &mut Tx, action: &Action) -> Result<Option<Resume>> {
+/// `stop` is there if a model asked for the action.
+fn results_for_agent(action: &Action, stop: Option<LaterStop>) -> Result<Option<Resume>> {
     let Some(mut resume) = report_to_agent(action) else {
         return Ok(None);
     };
     // After a `stop` that came too late for the last step, the agent is told, and does not go on.
-    if action.by_model && stop_marks::read(tx, action).await?.is_none() {
+    if let Some(stop) = stop
+        && !stop.is_marked()?
+    {
         resume.results = Some(action.results());
     }
     Ok(Some(resume))
