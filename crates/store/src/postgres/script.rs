@@ -9,6 +9,7 @@ use std::collections::HashMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures::TryStreamExt;
+use sha2::{Digest, Sha256};
 use sqlx::{
     AssertSqlSafe, Either, Executor, PgConnection,
     postgres::{PgArguments, PgQueryResult, PgRow},
@@ -20,9 +21,9 @@ use crate::{
     value::Value,
 };
 
-/// The number under which one connection has prepared each statement.
+/// The name under which one connection has prepared each statement.
 #[derive(Default)]
-pub struct Prepared(HashMap<String, usize>);
+pub struct Prepared(HashMap<String, String>);
 
 impl Prepared {
     pub fn count(&self) -> usize {
@@ -97,16 +98,16 @@ impl Script {
         }
         let types: Vec<_> = statement.values.iter().map(type_of).collect();
         let definition = format!("({}) AS {sql}", types.join(", "));
-        let next = prepared.count();
-        let number = *prepared
+        let name = prepared
             .0
             .entry(definition)
             .or_insert_with_key(|definition| {
-                self.push(format!("PREPARE assent_{next} {definition}"), false);
-                next
+                let name = name_of(definition);
+                self.push(format!("PREPARE {name} {definition}"), false);
+                name
             });
         let literals: Vec<_> = statement.values.iter().map(literal).collect();
-        let call = format!("EXECUTE assent_{number} ({})", literals.join(", "));
+        let call = format!("EXECUTE {name} ({})", literals.join(", "));
         self.push(call, true);
     }
 
@@ -114,6 +115,12 @@ impl Script {
         self.commands.push(command);
         self.is_wanted.push(is_wanted);
     }
+}
+
+/// A name means the same statement on every connection. So behind a pooler that swaps connections,
+/// a script can fail, but never runs another statement.
+fn name_of(definition: &str) -> String {
+    format!("assent_{}", hex::encode(&Sha256::digest(definition)[..12]))
 }
 
 fn type_of(value: &Value) -> &'static str {
