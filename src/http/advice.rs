@@ -88,7 +88,9 @@ fn before_clause(words: &str) -> (&str, &'static str) {
 
 /// What stands after the first clause of `words`.
 fn after_clause(words: &str) -> &str {
-    let end = CLAUSE_ENDS.iter().filter_map(|end| words.find(end)).min();
+    // One pass, which stops at the first end: an error may quote thousands of clauses.
+    let is_end = |at: &usize| CLAUSE_ENDS.iter().any(|end| words[*at..].starts_with(*end));
+    let end = words.char_indices().map(|(at, _)| at).find(is_end);
     let last_stop = words.strip_suffix('.').map(str::len);
     end.or(last_stop).map_or("", |end| &words[end..])
 }
