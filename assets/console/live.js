@@ -10,7 +10,10 @@ const PAUSE_MS = 2000;
 function update(shown, fresh) {
   if (shown.isEqualNode(fresh)) return;
   if (shown instanceof HTMLDialogElement && shown.open && fresh.nodeName === 'DIALOG') return;
-  const isAlike = shown instanceof Element && shown.cloneNode().isEqualNode(fresh.cloneNode());
+  const bare = shown.cloneNode();
+  // A form that was refused has this attribute, which the gateway never draws.
+  if (bare instanceof HTMLFormElement) bare.removeAttribute('aria-busy');
+  const isAlike = shown instanceof Element && bare.isEqualNode(fresh.cloneNode());
   if (!isAlike) return shown.replaceWith(fresh);
   // A form may be showing a refusal.
   if (shown instanceof HTMLFormElement) return;
