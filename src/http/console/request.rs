@@ -33,6 +33,7 @@ use crate::{
         page::Frame,
         session::{CookieKind, Session},
     },
+    removal::UnfinishedWork,
 };
 
 const NOTICE_LIFETIME: Duration = Duration::from_mins(1);
@@ -363,6 +364,13 @@ impl PageRequest {
     pub async fn check_unfrozen_admin(&self) -> ToolResult<()> {
         self.require_unfrozen(&mut self.store().begin().await?, Role::Admin)
             .await
+    }
+
+    /// The org's unfinished work, to be named without the values that the person may not see.
+    pub async fn waiting_work(&self) -> ToolResult<UnfinishedWork> {
+        let visibility = self.console.gate.visibility(&self.member).await?;
+        let work = self.console.removals.work_of(self.org().id).await?;
+        Ok(work.seen_with(visibility))
     }
 
     /// Waits for an action's outcome, and redirects to the page that fits it.

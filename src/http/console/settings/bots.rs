@@ -97,7 +97,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let work = if request.is_operator() {
         removals.all_work().await?
     } else {
-        removals.work_of(request.org().id).await?
+        request.waiting_work().await?
     };
     let mut store = request.store();
     let own_links = links::list(&mut store, request.org().id, Some(request.member.id)).await?;

@@ -35,7 +35,7 @@ fn edited_state(channel: &Channel) -> (String, bool) {
 
 pub async fn list(request: &PageRequest) -> PageResult {
     let channels = channels::all(&mut request.store(), request.org().id).await?;
-    let work = request.console.removals.work_of(request.org().id).await?;
+    let work = request.waiting_work().await?;
     let rows = channels.iter().map(|channel| {
         let form = |verb| request.form(format!("{HERE}/{}/{verb}", channel.id));
         let edit = form("edit").showing(&edited_state(channel)).fields([

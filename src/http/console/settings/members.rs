@@ -39,7 +39,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let org = request.org();
     let members = members::all(&mut store, org.id).await?;
     let links = links::list(&mut store, org.id, None).await?;
-    let work = request.console.removals.work_of(org.id).await?;
+    let work = request.waiting_work().await?;
     let rows = members.iter().map(|member| {
         let waiting_work = work.waiting_on(Removable::Member(member.id));
         member_row(request, member, &links, &waiting_work)

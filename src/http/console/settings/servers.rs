@@ -161,7 +161,7 @@ async fn find(request: &PageRequest) -> ToolResult<Server> {
 
 pub async fn show(request: &PageRequest) -> PageResult {
     let server = find(request).await?;
-    let work = request.console.removals.work_of(server.org_id).await?;
+    let work = request.waiting_work().await?;
     let form = |verb| request.form(format!("{}/{verb}", path(&server)));
     let rows = server.offered().map(|(tool, status)| {
         let rule = |ruling| {

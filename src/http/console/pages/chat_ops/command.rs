@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use super::{
     commands::{HERE, gate_of, keep_visible, title_of},
-    run, runs, waiting_work,
+    run, runs,
 };
 use crate::http::{
     advice,
@@ -163,7 +163,7 @@ async fn removal(request: &PageRequest, id: ToolSetId, set: &ToolSet) -> ToolRes
     if !request.is_admin() || set.runs_a_program() {
         return Ok(NOTHING);
     }
-    let work = waiting_work(request).await?;
+    let work = request.waiting_work().await?;
     let waiting = work.waiting_on(Removable::Tools(set.tool_names()));
     let form = request.form(format!("{HERE}/{}/remove", set.name));
     let consequence = format!("Chat and the agent lose {}.", set.name);

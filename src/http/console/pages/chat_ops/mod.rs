@@ -11,22 +11,11 @@ pub mod run;
 pub mod runs;
 
 use assent_base::text::count;
-use assent_gate::ToolResult;
-
-use crate::{http::console::request::PageRequest, removal::UnfinishedWork};
 
 /// Sentences to follow a notice, one for each warning.
 fn warned(warnings: impl IntoIterator<Item = String>) -> String {
     let sentence = |warning| format!(" Warning: {warning}.");
     warnings.into_iter().map(sentence).collect()
-}
-
-/// The org's unfinished work, to be named without the values that the person may not see.
-async fn waiting_work(request: &PageRequest) -> ToolResult<UnfinishedWork> {
-    let console = &request.console;
-    let visibility = console.gate.visibility(&request.member).await?;
-    let work = console.removals.work_of(request.org().id).await?;
-    Ok(work.seen_with(visibility))
 }
 
 /// The notice after a removal. Its dialog has named the work, so this only counts it.

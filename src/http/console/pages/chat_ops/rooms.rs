@@ -18,7 +18,7 @@ use assent_gate::{
 use assent_store::Tx;
 use serde_json::json;
 
-use super::{removed, waiting_work, warned};
+use super::{removed, warned};
 use crate::{
     admin::{self, Outcome, rooms::RoomChange},
     http::console::{
@@ -37,7 +37,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
     let org = request.org().id;
     let bots = bots::all(&mut store).await?;
     let policies = policy::list(&mut store, org).await?;
-    let work = waiting_work(request).await?;
+    let work = request.waiting_work().await?;
     let named = rooms::all(&mut store, org).await?;
     let mut rows = Vec::new();
     for room in &named {

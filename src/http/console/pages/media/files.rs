@@ -46,7 +46,7 @@ pub async fn list(request: &PageRequest) -> PageResult {
         .await?;
 
     let work = if request.is_admin() {
-        request.console.removals.work_of(request.org().id).await?
+        request.waiting_work().await?
     } else {
         UnfinishedWork::default()
     };
