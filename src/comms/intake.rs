@@ -118,6 +118,11 @@ pub async fn receive(
 
     let mut tx = services.store.begin().await?;
     let lane = received.conversation.inbox_lane();
+    // Otherwise the lane would look empty while an earlier piece is being committed. A `stop` takes
+    // its orgs' locks, which must come before a lane's.
+    if stop.is_none() {
+        tx.defer_lock(&lane).await?;
+    }
     let was_lane_empty = services.queue.is_empty_later(&mut tx, &lane).await?;
     let mut admission = None;
     if mark_as_seen(&mut tx, &received).await? {
