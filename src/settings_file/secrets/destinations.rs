@@ -25,11 +25,14 @@ impl Destinations {
 
     /// Adds the host of this one address. A text that is no address adds nothing.
     pub fn add_address(&mut self, address: &str) {
-        if let Some(url) = Url::parse(address.trim()).ok().filter(Url::has_host) {
-            let host = url.host_str().unwrap_or_default();
-            let port = url.port_or_known_default().unwrap_or_default();
-            self.0.insert(format!("{}://{host}:{port}", url.scheme()));
-        }
+        self.0.extend(host_of(address));
+    }
+
+    /// Adds the host of a tool's call. A tool accepts some addresses that do not parse whole, such
+    /// as one with a space after its host, so each of those counts as a place of its own.
+    pub fn add_call(&mut self, address: &str) {
+        let place = host_of(address).unwrap_or_else(|| format!("{address:?}"));
+        self.0.insert(place);
     }
 
     /// Adds the host of each address in a text.
@@ -55,5 +58,31 @@ impl Destinations {
         for word in words {
             self.add_addresses_in(word);
         }
+    }
+}
+
+fn host_of(address: &str) -> Option<String> {
+    let url = Url::parse(address.trim()).ok()?;
+    let host = url.host_str()?;
+    let port = url.port_or_known_default().unwrap_or_default();
+    Some(format!("{}://{host}:{port}", url.scheme()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of_call(address: &str) -> Destinations {
+        let mut all = Destinations::default();
+        all.add_call(address);
+        all
+    }
+
+    #[test]
+    fn a_space_after_a_new_host_does_not_hide_it() {
+        let stored = of_call("https://flags.example.org/flags");
+        assert!(of_call("https://flags.example.org/v2/{name}").is_within(&stored));
+        assert!(!of_call("https://other.example.org/flags").is_within(&stored));
+        assert!(!of_call("https://other.example.org /flags").is_within(&stored));
     }
 }

@@ -50,7 +50,7 @@ impl HasSecrets for ToolEntry {
             let call = call.reveal();
             let call = call.trim();
             let after_method = call.split_once(char::is_whitespace);
-            all.add_address(after_method.map_or(call, |(_, address)| address));
+            all.add_call(after_method.map_or(call, |(_, address)| address));
         }
         // A preview that is a call must be on the tool's own host, and has no folder.
         if let (Some(preview), Some(_)) = (&self.preview, folder) {
