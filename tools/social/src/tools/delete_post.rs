@@ -159,6 +159,10 @@ impl Change for DeletePost {
         if needs_network {
             after.takedown = Some(Takedown::Pending);
             after.error = None;
+            // The rest of a thread that is partly out must not be sent, even if this fails.
+            if after.state == PostState::Queue {
+                after.state = PostState::Draft;
+            }
         } else {
             after.deleted_at = Some(tx.now());
         }
