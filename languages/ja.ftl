@@ -117,6 +117,7 @@ words-usage =
     CODE = コード
     DAYS = 日数
     LANGUAGE = 言語
+    LINK = リンク
     MORE = 追記
     NAME = 名前
     NOTE = メモ
@@ -1294,6 +1295,7 @@ social-refusals-bot_removed = { $name }に投稿していたボットは削除�
 social-refusals-bot_refused = { $name }に投稿するボットは認証情報の更新が必要です。もう一度 `assent bot add { $kind }` を実行してください
 social-refusals-being_taken_down = 投稿 { $id } は現在削除処理中です
 social-refusals-not_to_paste = 投稿 { $id } は貼り付け待ちではありません
+social-refusals-bad_link = リンクは https:// で始まる、{ $most }文字以内のものにしてください
 social-refusals-handed_over = 投稿 { $id } は貼り付け用にお渡し済みです。編集するには、先に日時を変更するか下書きに戻してください
 social-refusals-picture_removed = 画像 { $name } は削除されています。先に投稿を編集すると、その画像が外れます
 

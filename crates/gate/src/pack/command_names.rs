@@ -33,6 +33,7 @@ const BUILT_IN: &[&str] = &[
     "move",
     "new",
     "org",
+    "pasted",
     "pending",
     "post",
     "posts",

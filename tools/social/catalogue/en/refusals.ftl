@@ -12,6 +12,7 @@ no_such_comment = comment { $typed } not found
 being_published = post { $id } is being published right now
 being_taken_down = post { $id } is being taken down right now
 not_to_paste = post { $id } is not waiting to be pasted
+bad_link = the link must start with https://, and have { $most } characters at most
 handed_over = post { $id } has been handed over to paste; to edit it, first move it or make it a draft
 picture_removed = its picture { $name } has been removed; edit the post first, which drops it
 already_published = post { $id } is already published

@@ -19,6 +19,7 @@ messages! {
     fn being_published(id: &dyn Display);
     fn being_taken_down(id: &dyn Display);
     fn not_to_paste(id: &dyn Display);
+    fn bad_link(most: usize);
     fn handed_over(id: &dyn Display);
     fn picture_removed(name: &str);
     fn already_published(id: &dyn Display);

@@ -44,9 +44,7 @@ fn web_address(typed: &str) -> ToolResult<String> {
         |url: &Url| matches!(url.scheme(), "http" | "https") && typed.len() <= MAX_LINK_BYTES;
     match Url::parse(typed).ok().filter(is_fit) {
         Some(url) => Ok(url.into()),
-        None => Err(ToolError::invalid(format!(
-            "the link must start with https://, and have {MAX_LINK_BYTES} characters at most"
-        ))),
+        None => Err(ToolError::invalid(say::refusals::bad_link(MAX_LINK_BYTES))),
     }
 }
 
