@@ -69,8 +69,11 @@ fn read_english(typed: &str, original: Option<&str>, now: Timestamp) -> Option<R
     let typed = typed
         .trim()
         .trim_matches(['"', '\'', '`', '“', '”', '‘', '’']);
-    if is_cron_line(typed) {
-        return Some(CronLine::parse(typed).map(Schedule::Cron));
+    // A language's rule may give a cron line, after the "every" that marks a schedule.
+    let after_every = typed.strip_prefix("every ");
+    let line = after_every.filter(|it| it.ends_with('*')).unwrap_or(typed);
+    if is_cron_line(line) {
+        return Some(CronLine::parse(line).map(Schedule::Cron));
     }
     let words = when::words(&typed.replace('–', "-"));
     let words = match &words[..] {

@@ -50,6 +50,7 @@ fn a_japanese_time_is_read_and_parted_from_its_text() {
         ("1月5日(火)10時15分初出社", "01-05 10:15 初出社"),
         ("あさって朝7時 ごみ出し", "01-03 07:00 ごみ出し"),
         ("来週月曜 10時 定例", "01-04 10:00 定例"),
+        ("次の金曜 15時 定例", "01-08 15:00 定例"),
         ("明日9時 3件の確認", "01-02 09:00 3件の確認"),
         ("明日9時に日曜の予定を聞く", "01-02 09:00 日曜の予定を聞く"),
         ("tomorrow 9am 会議", "01-02 09:00 会議"),
@@ -98,6 +99,7 @@ fn a_japanese_schedule_is_due_when_its_english_is() {
         ("毎朝7時半", "day 7:30am"),
         ("毎週月・水・金 18時", "mon wed fri 6pm"),
         ("30分ごと", "30 minutes"),
+        ("毎時30分", "30 * * * *"),
         ("毎月1日 10時", "month on the 1st 10am"),
     ] {
         assert_eq!(times(japanese), times(english), "{japanese}");

@@ -39,7 +39,8 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
-/// `+2d` and `next-week fri` are for languages that have an exact word for such a day.
+/// `+2d`, `next-week fri` and `after-today fri` are for languages that have an exact word for such a
+/// day.
 static DAY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)^(?:on\ )?(?:
@@ -48,7 +49,7 @@ static DAY: LazyLock<Regex> = LazyLock::new(|| {
           | next-week\ (?<of_next_week>[a-z]+)
           | (?<iso>[0-9]{4}[-/][0-9]{2}[-/][0-9]{2})
           | (?<numeric>[0-9]{1,2}(?:/[0-9]{1,2}(?:/[0-9]{2,4})?|\.[0-9]{1,2}\.(?:[0-9]{2,4})?))
-          | (?:(?<which>this|next)\ )?(?<weekday>[a-z]+)
+          | (?:(?<which>this|next|after-today)\ )?(?<weekday>[a-z]+)
           | (?:(?<named>[a-z]+)\ )?
             (?:(?<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?\ (?:of\ )?(?<month>[a-z]+)
               | (?<month_first>[a-z]+)\ (?<day_last>[0-9]{1,2})(?:st|nd|rd|th)?)
@@ -93,7 +94,8 @@ pub fn read_day(text: &str, typed: &str, now: DateTime, time: Time) -> Option<Re
     if let Some(name) = group("weekday") {
         let wanted = weekday(name)?;
         let next = group("which") == Some("next");
-        if wanted == today.weekday() && time > now.time() && !next {
+        let may_be_today = !next && group("which") != Some("after-today");
+        if wanted == today.weekday() && time > now.time() && may_be_today {
             return Some(Ok(today));
         }
         let coming = today.nth_weekday(1, wanted).ok()?;
