@@ -17,7 +17,7 @@ async fn it_accepts_no_tool_and_changes_no_other_header_of_a_private_server() {
     let bob = join(&world, "bob", Role::Admin).await;
     let server = McpDouble::start().await;
     let url = server.url();
-    let key = format!("Authorization: Bearer {TOKEN}");
+    let key = format!("Authorization: {TOKEN}");
     let form = [
         ("name", "infra"),
         ("address", url.as_str()),
