@@ -564,7 +564,7 @@ core-gate_answers-second_needs_account = ほかの人の依頼を承認するに
 
 ## crates/core/catalogue/en/gate_cards.ftl
 
-core-gate_cards-asks = { $requester }からの依頼です（リクエスト { $id }）:
+core-gate_cards-asks = 依頼者: { $requester }（リクエスト { $id }）
 core-gate_cards-proposes = { $proposer }からの提案です（リクエスト { $id }）:
 core-gate_cards-nobody_to_ask = 承認できる人の中に、チャットアカウントを連携している人がいません
 core-gate_cards-as_proposal = 提案への「はい」の返信によって
@@ -1035,9 +1035,9 @@ media-media-canvas = { $width } × { $height }、背景 { $background }、要素
 media-media-picture_joins_library = { $file }（ライブラリに追加されます）
 media-media-design_drawn = { $file }、ID { $id }、デザイン { $design }
 media-media-design_changed_meanwhile = その間に、ほかの人がデザインを変更しました
-media-media-work_under_way = メディアのジョブ { $job } は処理中です。
-media-media-work_ready = メディアのジョブ { $job } が完了しました。結果はファイルの一覧にあります。
-media-media-work_failed = メディアのジョブ { $job } は失敗しました: { $cause }
+media-media-work_under_way = メディアジョブ { $job } は処理中です。
+media-media-work_ready = メディアジョブ { $job } が完了しました。結果はファイルの一覧にあります。
+media-media-work_failed = メディアジョブ { $job } は失敗しました: { $cause }
 
 ## tools/memory/catalogue/en/memory.ftl
 
@@ -1454,7 +1454,7 @@ social-social-due_to_paste_for_author = { $channel }への投稿の予定時刻�
 social-social-mark_pasted_on = { $channel }の投稿を公開済みにする
 social-social-work_scheduled = { $channel }に予約済み: { $excerpt }
 social-social-work_queued = 処理待ち: { $excerpt } はまだ{ $channel }に公開されていません。
-social-social-work_to_paste = 処理待ち: { $excerpt } は{ $channel }への貼り付けを待っています。
+social-social-work_to_paste = { $excerpt } は{ $channel }への貼り付けを待っています。
 social-social-work_called_off = { $excerpt } は、{ $channel }に公開される前に削除されたか、下書きに戻されました。
 social-social-work_taking_down = 処理待ち: { $excerpt } はまだ{ $channel }から削除されていません。
 social-social-work_still_up = 失敗: { $channel }の { $excerpt }: { $cause }。
