@@ -65,7 +65,7 @@ impl NewAccount {
 
     /// Tells the member's other accounts that it has been linked without asking them.
     pub async fn announce(&self, tx: &mut Tx, outbox: &Outbox, member: &Member) -> Result<()> {
-        let news = say::admin_changes::account_was_linked(&member.org.name, &self.title());
+        let news = say::admin_changes::account_was_linked(&member.org.name, self.title());
         for link in links::list(tx, member.org.id, Some(member.id)).await? {
             if link.account() != self.account {
                 outbox

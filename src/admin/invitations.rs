@@ -74,7 +74,7 @@ pub async fn renew_code(tx: &mut Tx, account: &Account, org: OrgId) -> Result<Op
 
 /// What the inviter is told of someone who cannot be reached.
 pub fn not_reached(name: &str) -> Phrase {
-    say::people::not_reached(name, &spell::duration(invitations::LIFETIME))
+    say::people::not_reached(name, spell::duration(invitations::LIFETIME))
 }
 
 fn words_for_invitee(member: &Member, code: &Code) -> Phrase {

@@ -141,7 +141,7 @@ async fn redeem(
         }
         Redemption::LockedOut => {
             services.failures.report(TurnFailure::Refused);
-            say::chat::too_many_wrong_codes(&spell::duration(codes::LOCKOUT))
+            say::chat::too_many_wrong_codes(spell::duration(codes::LOCKOUT))
         }
     };
     let notice = Outgoing::Notice(turn.text_in(language, answer));

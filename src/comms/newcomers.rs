@@ -113,7 +113,7 @@ pub async fn answer(
 async fn ask_to_join(turn: &ChatTurn<'_>, event: &Inbound, lease: &mut Lease) -> Result<()> {
     let services = turn.services;
     let account = &turn.conversation.account;
-    let asked_before = say::people::join_asked_before(&spell::duration(join_requests::WAIT));
+    let asked_before = say::people::join_asked_before(spell::duration(join_requests::WAIT));
     let Some(org) = org_to_ask(turn).await? else {
         return hints::say_metered(turn, say::people::join_where(), lease).await;
     };

@@ -169,7 +169,7 @@ impl TurnError {
             Self::Disabled => say::agent::disabled(),
             Self::Empty => say::agent::empty_answer(),
             Self::StepLimit(steps) => say::agent::step_limit(*steps),
-            Self::Deadline(limit) => say::agent::deadline(&spell::duration(*limit)),
+            Self::Deadline(limit) => say::agent::deadline(spell::duration(*limit)),
             Self::TooLarge(context) => say::agent::too_large(*context),
             Self::NoAccess(reason) => say::agent::no_access(reason.words()),
             Self::Stopped => say::agent::stopped(),

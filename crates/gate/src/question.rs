@@ -139,7 +139,7 @@ impl ScriptMessage<'_> {
         let room = self.conversation(store).await?;
         let by = self.member.map_or(Actor::Operator, Actor::from);
         let detail = json!({ "room": self.room, "text": text });
-        let notice = say::gate_cards::notice(&self.asker(), &quote(&text));
+        let notice = say::gate_cards::notice(self.asker(), &quote(&text));
         let mut tx = store.begin().await?;
         audit::record(&mut tx, self.org.id, by, "notice.sent", detail).await?;
         let message = Outgoing::Receipt(self.org.language.show(notice));

@@ -35,7 +35,7 @@ pub fn objection(
     match longest_allowed(rules, &action.steps) {
         None => Some(say::gate_cards::standing_not_allowed()),
         Some(limit) if wanted > limit => {
-            Some(say::gate_cards::standing_too_long(&spell::duration(limit)))
+            Some(say::gate_cards::standing_too_long(spell::duration(limit)))
         }
         Some(_) => None,
     }

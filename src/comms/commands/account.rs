@@ -88,7 +88,7 @@ pub async fn disconnect(context: &BuiltInContext<'_>) -> Result<CommandResponse>
 pub async fn timezone(context: &BuiltInContext<'_>) -> Result<CommandResponse> {
     let member = context.member();
     let zone = match context.rest {
-        "" => return Ok(context.say(say::commands::time_zone(&time_in(context, member.zone())))),
+        "" => return Ok(context.say(say::commands::time_zone(time_in(context, member.zone())))),
         typed if typed.eq_ignore_ascii_case("org") => None,
         typed => Some(parse_zone(typed)?),
     };

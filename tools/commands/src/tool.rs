@@ -164,7 +164,7 @@ impl DryRun for CustomTool {
         };
         let call = self.fill(preview, asked_by, &self.values(args)?)?;
         let in_time = self.clock.timeout(PREVIEW_TIMEOUT, call.read(output)).await;
-        let too_slow = || say::preview_timed_out(&spell::duration(PREVIEW_TIMEOUT));
+        let too_slow = || say::preview_timed_out(spell::duration(PREVIEW_TIMEOUT));
         in_time.ok_or_else(|| ToolError::failed(too_slow()))??;
         Ok(())
     }

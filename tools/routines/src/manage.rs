@@ -174,7 +174,7 @@ pub(crate) fn check(definition: &Definition) -> Result<()> {
         _ if !(1..=HIGHEST_MAX_RUNS).contains(&definition.max_runs) => {
             say::bad_max_runs(HIGHEST_MAX_RUNS)
         }
-        _ if definition.wait > LONGEST_WAIT => say::wait_too_long(&spell::duration(LONGEST_WAIT)),
+        _ if definition.wait > LONGEST_WAIT => say::wait_too_long(spell::duration(LONGEST_WAIT)),
         _ => return Ok(()),
     };
     Err(Error::invalid(refusal))

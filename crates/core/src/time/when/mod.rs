@@ -320,7 +320,7 @@ fn in_zone(local: DateTime, zone: &TimeZone) -> Result<Timestamp> {
     match candidates.offset() {
         AmbiguousOffset::Unambiguous { .. } => candidates.unambiguous().map_err(Error::invalid),
         AmbiguousOffset::Gap { .. } => {
-            let refusal = say::time::skipped_by_clocks(&shown(), &name());
+            let refusal = say::time::skipped_by_clocks(shown(), name());
             Err(Error::invalid(refusal))
         }
         AmbiguousOffset::Fold { .. } => {
@@ -328,7 +328,7 @@ fn in_zone(local: DateTime, zone: &TimeZone) -> Result<Timestamp> {
                 [candidates.earlier(), candidates.later()].map(|at| at.map_err(Error::invalid));
             let first = rfc3339(first?, zone);
             let second = rfc3339(second?, zone);
-            let question = say::time::comes_twice(&shown(), &name(), &first, &second);
+            let question = say::time::comes_twice(shown(), name(), &first, &second);
             Err(Error::invalid(question))
         }
     }
