@@ -90,7 +90,7 @@ mod tests {
         let old = store.clock().ago(20 * WEEK).as_microsecond();
         let recent = store.clock().ago(2 * WEEK).as_microsecond();
         let action = |id, state, at, due: &str| {
-            format!("('{id}', '{org}', '{member}', '{state}', 0, '', {at}, {due}, NULL)")
+            format!("('{id}', '{org}', '{member}', '{state}', 0, '', {at}, {due}, NULL, NULL)")
         };
         let many =
             "WITH RECURSIVE many (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM many WHERE n < 2500)";

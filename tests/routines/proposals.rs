@@ -119,7 +119,7 @@ async fn the_agent_goes_on_for_whoever_said_yes() {
     assert_says(&next, &["Done:", "drain", "restart", QUESTION]);
     assert_says(
         &team.model.last_heard(),
-        &["You work for bo", "Find the cause"],
+        &["Find the cause", "You work for bo"],
     );
     assert_eq!(team.runs(), ["drain"]);
 }

@@ -31,10 +31,5 @@ async fn ana_and_one_answer(world: &TestApp) -> Person {
 
 /// What the model was given as the latest message.
 fn last_asked(world: &TestApp) -> String {
-    let request = world.model.last();
-    let messages = request.body["messages"].as_array().unwrap();
-    messages.last().unwrap()["content"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+    world.model.last().last("user")
 }
