@@ -4,7 +4,10 @@ use askama::Template;
 use assent_adapter::Setting;
 use serde::Serialize;
 
-use super::{guards, parts::Html};
+use super::{
+    fingerprint::{SHOWN, fingerprint},
+    parts::Html,
+};
 use crate::http::advice::{for_page, label_of};
 
 const WORK_NAMED: usize = 10;
@@ -77,7 +80,7 @@ impl Form {
     /// Records what the form was filled in from, for
     /// [`require_unchanged`](super::request::PageRequest::require_unchanged).
     pub fn showing(self, state: &impl Serialize) -> Self {
-        self.hidden(guards::SHOWN, guards::fingerprint(state))
+        self.hidden(SHOWN, fingerprint(state))
     }
 
     /// Sets the explanation above the fields.

@@ -3,15 +3,14 @@
 
 use assent_gate::{ToolError, ToolResult};
 use axum::{http::StatusCode, response::IntoResponse};
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
-use super::request::{PageRequest, PageResult};
+use super::{
+    fingerprint::{SHOWN, fingerprint},
+    request::{PageRequest, PageResult},
+};
 use crate::http::page;
 
-/// The field that holds the fingerprint of what a form showed.
-pub(super) const SHOWN: &str = "shown";
 /// The field that holds the fingerprint of the question that the person has answered.
 const CONFIRMED: &str = "confirmed";
 
@@ -37,11 +36,4 @@ impl<M> PageRequest<M> {
             _ => Ok(()),
         }
     }
-}
-
-/// `state` must hold no secret, and must serialise the same way each time, as a `HashMap` does not.
-/// A value and `Some` of it have the same fingerprint.
-pub(super) fn fingerprint(state: &impl Serialize) -> String {
-    let json = serde_json::to_vec(state).expect("what a form shows can be written as JSON");
-    BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(json))
 }

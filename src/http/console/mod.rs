@@ -5,6 +5,7 @@
 //! and audit hold. Settings are changed through [`crate::admin`].
 
 mod chart;
+mod fingerprint;
 mod form;
 mod guards;
 mod input;

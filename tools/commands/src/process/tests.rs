@@ -41,7 +41,9 @@ async fn both_streams_keep_their_order_and_there_is_no_input() {
     let output = Output::default();
     let text = "echo 1; echo 2 >&2; cat; echo 3; exit 7";
     let failure = run(&script(folder.path(), text), &output).await;
-    assert_eq!(failure, Err(ToolError::failed("it exited with code 7")));
+    let failure = failure.unwrap_err();
+    assert_eq!(failure.code, ErrorCode::Failed);
+    assert_eq!(failure.message, "it exited with code 7");
     assert_eq!(output.text(), "1\n2\n3\n");
 }
 
