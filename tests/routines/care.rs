@@ -8,7 +8,9 @@ use assent_core::{
     tenancy::{Role, rooms},
 };
 use assent_routines::{Definition, Format, Routines, Status, Work, storage};
-use assent_testkit::{doubles::model::ModelReply, on_both_databases, world::assert_says};
+use assent_testkit::{
+    binary::until, doubles::model::ModelReply, on_both_databases, world::assert_says,
+};
 use serde_json::json;
 
 use crate::fixture::{DAY, HOUR, Team, firing, prompt, resolved, saying, under};
@@ -98,7 +100,8 @@ async fn the_log_is_kept_for_thirty_days_and_an_alerts_thread_while_it_fires(tea
     retention::prune(&team.store, &team.config, &[pack as _])
         .await
         .unwrap();
-    assert_eq!(team.outcomes().await, "posted");
+    // The node prunes too, and the rows that it has taken go only when it commits.
+    until("one entry", async || team.outcomes().await == "posted").await;
     team.send_event(&hook, &resolved("Lasting")).await;
     assert_says(
         &team.last(&under(&team.ana, &team.in_ops()[0])).text,
