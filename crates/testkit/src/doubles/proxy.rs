@@ -56,10 +56,14 @@ impl Traffic {
             self.commits.fetch_add(1, Ordering::Relaxed);
         }
         while let Some((&[letter, length @ ..], _)) = written.split_first_chunk::<5>() {
-            if matches!(letter, b'Q' | b'E') {
-                self.statements.fetch_add(1, Ordering::Relaxed);
-            }
             let next = 1 + u32::from_be_bytes(length) as usize;
+            let statements = match letter {
+                b'E' => 1,
+                // A script has a semicolon between each two of its statements.
+                b'Q' => written[5..].split(|byte| *byte == b';').count(),
+                _ => 0,
+            };
+            self.statements.fetch_add(statements, Ordering::Relaxed);
             written = written.get(next..).unwrap_or_default();
         }
     }
