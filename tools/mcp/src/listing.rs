@@ -236,10 +236,10 @@ impl ToolRules {
     }
 
     /// Of the tools that an earlier server offered, exactly those that ran unasked go on doing so.
-    /// One that is new or has changed is a write until an admin says otherwise.
+    /// One that is new or has changed is taken as it is listed, as when a server is first added.
     pub(super) fn inherit_trust(&mut self, earlier: &Self, tools: &[ListedTool]) {
         for tool in tools {
-            let Some(status) = earlier.status(tool) else {
+            let Some(status) = earlier.status(tool).filter(|status| status.is_accepted()) else {
                 continue;
             };
             let ran_unasked = status == ToolStatus::Unasked;
