@@ -158,19 +158,19 @@ test('the pages of posts', async (t) => {
   });
 
   await t.test("a room is marked once its bot's token is revoked, and once the bot is removed", async () => {
-    const isMarked = async (words) => {
+    const isMarked = async (words, consequence) => {
       await ana.goto('/settings/channels');
       await eventually(ana, words);
       assert.match(await ana.getByRole('row', { name: /^News/ }).innerText(), new RegExp(words));
       await max.goto('/posts');
-      await (await dialog(max, 'New post')).getByLabel(`Post to News (-100) · ${words}: drafts only`).waitFor();
+      await (await dialog(max, 'New post')).getByLabel(`Post to News (-100) · ${words}: ${consequence}`).waitFor();
     };
     doubles.revokeToken();
-    await isMarked('Its bot needs new credentials');
+    await isMarked('Its bot needs new credentials', 'posts wait');
+    await assent('bot', 'remove', 'telegram');
+    await isMarked('Its bot was removed', 'drafts only');
     await max.getByLabel('Post to News').check();
     const refusal = await objection(max, () => fill(max, { Text: 'To a dead room' }, 'Confirm'));
-    assert.match(refusal, /needs new credentials; see Settings › Bots/);
-    await assent('bot', 'remove', 'telegram');
-    await isMarked('Its bot was removed');
+    assert.match(refusal, /removed.*see Settings ›/);
   });
 });

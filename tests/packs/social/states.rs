@@ -132,8 +132,13 @@ async fn a_room_takes_no_post_while_its_bot_is_refused_or_gone(world: TestApp) {
         .await;
     assert_eq!(problem().await, "botRefused");
     assert_says(
+        &world.say(&ana, "/channels").await,
+        &["its bot needs new credentials"],
+    );
+    // A post can still be queued, to wait for the bot.
+    assert_says(
         &world.say(&ana, "/post now Hello").await,
-        &["the bot that posts to News needs new credentials"],
+        &["Hello", "Reply YES"],
     );
 
     world

@@ -1,4 +1,4 @@
-//! Why a channel takes no posts.
+//! Why a channel cannot publish.
 
 use assent_core::catalogue::Phrase;
 use serde::{Deserialize, Serialize};
@@ -27,6 +27,11 @@ impl ChannelProblem {
             Self::BotRemoved => "Its bot was removed",
             Self::BotRefused => "Its bot needs new credentials",
         }
+    }
+
+    /// Whether posts can still be queued. They then wait, as for any bot that is not running.
+    pub fn posts_wait(self) -> bool {
+        self == Self::BotRefused
     }
 
     /// Says what is wrong with the channel of this name and kind, and what to do.

@@ -95,19 +95,28 @@ impl Channel {
         )
     }
 
-    /// Why it takes no posts, if it takes none.
+    /// Why it cannot publish, if it cannot.
     pub fn problem(&self) -> Option<ChannelProblem> {
         let needs_bot = self.network().is_ok_and(|network| network.info().needs_bot);
         if self.disabled {
             Some(ChannelProblem::Disabled)
         } else if needs_bot && self.bot_id.is_none() {
             Some(ChannelProblem::BotRemoved)
-        } else if matches!(self.bot_health, Some(Json(Health::BadCredentials(_)))) {
-            Some(ChannelProblem::BotRefused)
+        } else if self.refresh_needed {
+            Some(ChannelProblem::NeedsCredentials)
         } else {
-            self.refresh_needed
-                .then_some(ChannelProblem::NeedsCredentials)
+            let is_refused = matches!(self.bot_health, Some(Json(Health::BadCredentials(_))));
+            is_refused.then_some(ChannelProblem::BotRefused)
         }
+    }
+
+    /// Like [`check_usable`](Self::check_usable), but a post may [wait](ChannelProblem::posts_wait)
+    /// for its bot.
+    pub fn check_takes_posts(&self) -> Result<()> {
+        if self.problem().is_some_and(ChannelProblem::posts_wait) {
+            return Ok(());
+        }
+        self.check_usable()
     }
 
     /// Fails, saying what to do, if the channel has a [problem](Self::problem).

@@ -225,7 +225,7 @@ fn unknown_setting(channel: &Channel, known: &[PostSetting], key: &str) -> Error
 /// Fails unless the channel is usable, the post awaits no review, and every item fits the network's
 /// limits.
 pub fn check_queueable(post: &Post, channel: &Channel) -> Result<()> {
-    channel.check_usable()?;
+    channel.check_takes_posts()?;
     post.check_at_rest()?;
     if matches!(
         post.review_status(),

@@ -202,7 +202,7 @@ impl LockedPost<'_> {
             self.hold_back(&org).await?;
         } else if job.checks_lateness {
             self.lease.finish(self.tx).await?;
-        } else if let Err(unusable) = self.channel.check_usable() {
+        } else if let Err(unusable) = self.channel.check_takes_posts() {
             self.fail(Localized::new(unusable)).await?;
         } else if let Some(bot) = elsewhere {
             self.pass_to_bot(job, bot, too_late_at).await?;

@@ -60,6 +60,9 @@ pub async fn button(request: &PageRequest) -> ToolResult<Html> {
 fn channel_box(channel: &Channel, is_ticked: bool) -> Field {
     let title = channel.title();
     let label = match channel.problem() {
+        Some(problem) if problem.posts_wait() => {
+            format!("Post to {title} · {}: posts wait", problem.label())
+        }
         Some(problem) => format!("Post to {title} · {}: drafts only", problem.label()),
         None => format!("Post to {title}"),
     };
