@@ -14,6 +14,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::capital::capital;
+
 /// The page that does what each noun of the command line does.
 const PAGES: &[(&str, &str)] = &[
     ("audit", "Approvals › Audit log"),
@@ -65,8 +67,7 @@ pub fn for_page(words: &str) -> String {
         if joiner == "; " {
             reworded.push_str(&format!("; {place}"));
         } else {
-            let (first, others) = place.split_at(1);
-            reworded.push_str(&format!("{joiner}{}{others}", first.to_uppercase()));
+            reworded.push_str(&format!("{joiner}{}", capital(&place)));
         }
         rest = after_clause(&rest[command.end()..]);
     }
@@ -123,6 +124,5 @@ pub fn label_of(key: &str) -> String {
         }
     };
     let label = key.split('_').map(word).collect::<Vec<_>>().join(" ");
-    let (first, others) = label.split_at_checked(1).unwrap_or(("", &label));
-    format!("{}{others}", first.to_uppercase())
+    capital(&label)
 }

@@ -7,6 +7,7 @@
 pub mod a2a;
 pub mod advice;
 pub mod api;
+mod capital;
 pub mod console;
 pub mod copilot;
 pub mod durable;

@@ -9,6 +9,7 @@ use super::{
     parts::Html,
 };
 use crate::http::advice::{for_page, label_of};
+pub use crate::http::capital::capital;
 
 const WORK_NAMED: usize = 10;
 
@@ -289,15 +290,4 @@ impl Field {
     fn holds(&self, value: &str) -> bool {
         self.value == value
     }
-}
-
-/// The words with their first letter in upper case.
-pub fn capital(words: &str) -> String {
-    let mut letters = words.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
 }

@@ -115,7 +115,7 @@ impl Server {
 
     /// What [`mark_secrets`] was given.
     pub fn marked_secrets(&self, store: &Store) -> Result<Vec<String>> {
-        let stored: StoredAddress = store.vault().open(&seal_context(self.id), &self.address)?;
+        let stored = self.stored_address(store)?;
         Ok(stored.marked.into_iter().map(|it| it.secret).collect())
     }
 

@@ -191,7 +191,8 @@ fn in_brief(action: &Action) -> (String, String) {
     (headlines.join(", then "), values)
 }
 
-fn tools(action: &Action) -> String {
+/// The names of an action's tools, which anyone may see.
+pub fn tools(action: &Action) -> String {
     let names: Vec<_> = action.calls().into_iter().map(|call| call.tool).collect();
     names.join(", then ")
 }

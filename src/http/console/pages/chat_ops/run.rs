@@ -45,9 +45,8 @@ pub async fn show(request: &PageRequest) -> PageResult {
     let stopping = run.stop.map(|_| badge(Tone::Warn, "Stopping"));
     let steps = run.steps.iter().map(|step| step_part(&run, step));
     let hidden = (!run.is_shown).then(|| {
-        let tools: Vec<_> = action.calls().into_iter().map(|call| call.tool).collect();
         html![
-            element("h2", "", tools.join(", then ")),
+            element("h2", "", approvals::tools(action)),
             note("Its values and its output are not open to you.")
         ]
     });
